@@ -1,0 +1,15 @@
+"""The `analyzer` script. It is installed on capture boxes too, where its libraries are not."""
+
+import sys
+from importlib.util import find_spec
+
+
+def main() -> None:
+    if find_spec("psycopg") is None:
+        sys.exit(
+            'analyzer: its libraries are not installed. In the project\'s folder: pip install ".[analyzer]"'
+        )
+    from analyzer.cli.main import app
+    from collector.cli.running import run
+
+    run(app, "analyzer")

@@ -1,0 +1,5 @@
+"""The analyzer's commands. Each imports its libraries only when it runs, to keep the start quick."""
+
+from collector.cli.running import new_app
+
+app = new_app("Load behaviour records into PostgreSQL and answer questions about them.")

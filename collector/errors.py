@@ -1,0 +1,5 @@
+"""The failures that a user can mend. Anything else is a fault of ours."""
+
+
+class FootfallError(Exception):
+    """Its message is shown as it is, with no traceback: name the file, the place and the cause."""

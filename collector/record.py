@@ -1,0 +1,69 @@
+"""The behaviour record: the one thing that passes from collector to analyzer. See docs/record-format.md."""
+
+from datetime import datetime
+from typing import Final, Literal
+
+import msgspec
+
+FORMAT_VERSION: Final = 1
+RECORDS_SUFFIX: Final = ".jsonl.zst"
+HEALTH_SUFFIX: Final = ".health.zst"
+
+Action = Literal["visit", "search", "browse", "abstract", "fulltext", "denied", "page"]
+Source = Literal["wire", "log", "analytics"]
+# What `visitor` is a hash of. "none" marks an aggregated row, whose visitor is null.
+Basis = Literal["login", "cookie", "address", "none"]
+
+
+class Record(msgspec.Struct, omit_defaults=True, gc=False):
+    """One thing that somebody did. Unknown fields are left out of the JSON. No text holds a NUL."""
+
+    v: int
+    id: str  # 128-bit keyed hash in hex: equal ids are the same event
+    key: str  # fingerprint of the key behind every hash here, 8 hex digits
+    time: datetime  # UTC
+    source: Source
+    visitor: str | None  # 64-bit keyed hash in hex
+    basis: Basis
+    set: str  # the template's set: library, travel, search, general, or site for one's own website
+    platform: str  # the template's id, or the host of one's own website
+    host: str
+    action: Action
+    origin: str | None = None  # the collector's name, or the log's --source label
+
+    method: str | None = None
+    status: int | None = None
+    content_type: str | None = None
+    bytes: int | None = None  # towards the visitor
+    bytes_up: int | None = None  # from the visitor; visits only
+    duration_ms: int | None = None  # visits only
+    url: str | None = None  # scrubbed path and query
+    url_hash: str | None = None  # 64-bit keyed hash of the whole URL less session parameters
+
+    rule: str | None = None
+    item: str | None = None  # unique within the platform; the DOI where the URL has nothing else
+    doi: str | None = None  # lower case
+    title_id: str | None = None  # the platform's own id of the journal or book
+    issn: str | None = None  # 1234-567X
+    isbn: str | None = None  # digits only
+    query: str | None = None
+    page_turn: bool = False  # a later page of the same results, so not a new search
+
+    cookie: str | None = None  # 64-bit keyed hash; equals `visitor` where the basis is the cookie
+    group: str | None = None
+    country: str | None = None  # ISO 3166-1 alpha-2
+    province: str | None = None
+    city: str | None = None
+    device: str | None = None  # desktop, mobile, tablet or other
+    browser: str | None = None
+    robot: bool = False
+
+    referrer: str | None = None  # a host, and for the same site also its scrubbed path: "host/path"
+    step: str | None = None  # this and all below: one's own website only
+    product: str | None = None
+    referrer_engine: str | None = None  # id of the search template that the referrer fits
+    referrer_query: str | None = None
+    campaign: str | None = None  # utm_campaign
+    campaign_source: str | None = None  # utm_source
+    campaign_medium: str | None = None  # utm_medium; "cpc" where only an advert's click id shows it
+    count: int = 1  # above 1 only in aggregated rows
