@@ -1,5 +1,7 @@
 """The analyzer's commands. Each imports its libraries only when it runs, to keep the start quick."""
 
+from analyzer.cli import report
 from collector.cli.running import new_app
 
 app = new_app("Load behaviour records into PostgreSQL and answer questions about them.")
+app.add_typer(report.app, name="report")

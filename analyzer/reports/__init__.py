@@ -1,0 +1,1 @@
+"""What a report is, which reports exist, and how their rows are written."""

@@ -1,0 +1,49 @@
+"""A report is defined once, and serves the command line, the dashboard and the JSON API."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Any
+
+from analyzer.reports.filters import COMMON, Filters, Option, parse_filters
+from analyzer.reports.table import Table
+from collector.errors import FootfallError
+
+if TYPE_CHECKING:
+    from psycopg import Connection
+
+
+@dataclass(frozen=True)
+class Report:
+    name: str
+    summary: str  # one sentence
+    query: Callable[[Connection[Any], Filters], Table]  # only reads: its transaction may be read-only
+    takes: tuple[str, ...] = ("from", "to")  # of filters.COMMON
+    options: tuple[Option, ...] = ()
+    default_top: int | None = None
+    # Rows or options that single out one visitor stay on the command line: no page or API gives them.
+    private: bool = False
+    private_options: tuple[str, ...] = ()
+
+    @property
+    def parameters(self) -> list[Option]:
+        return [*(COMMON[name] for name in self.takes), *self.options]
+
+    def filters(self, given: Mapping[str, str | None]) -> Filters:
+        """Reads what a user asked for. A filter that this report would ignore is refused."""
+        known = {option.name: option.flag for option in self.parameters}
+        for name, text in given.items():
+            if text and name not in known:
+                taken = ", ".join(known.values()) or "no filter"
+                raise FootfallError(f"the {self.name} report has no --{name[:60]}; it takes {taken}")
+        filters = parse_filters(given, self.options)
+        return filters if given.get("top") else replace(filters, top=self.default_top)
+
+    def run(self, connection: Connection[Any], given: Mapping[str, str | None]) -> Table:
+        filters = self.filters(given)
+        table = self.query(connection, filters)
+        if filters.top and not given.get("top") and len(table.rows) >= filters.top:
+            note = f"These are the top {filters.top:,}. --top gives more, and --top 0 all."
+            return replace(table, notes=[*table.notes, note])
+        return table

@@ -1,0 +1,33 @@
+"""Every report, by name. A report's module is imported only when the report is asked for."""
+
+from __future__ import annotations
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+from collector.errors import FootfallError
+
+if TYPE_CHECKING:
+    from analyzer.reports.definition import Report
+
+# Each module has REPORTS, a sequence of the reports named here.
+_MODULES: dict[str, tuple[str, ...]] = {
+    # Use of platforms
+    # Holdings and costs
+    # Searches
+    # Websites
+    # Cities
+    # Collectors and alerts
+}
+
+
+def report_names() -> list[str]:
+    return [name for names in _MODULES.values() for name in names]
+
+
+def find_report(name: str) -> Report:
+    for module, names in _MODULES.items():
+        if name in names:
+            reports: list[Report] = import_module(module).REPORTS
+            return next(report for report in reports if report.name == name)
+    raise FootfallError(f"there is no report {name[:60]!r}; there are {', '.join(report_names())}")

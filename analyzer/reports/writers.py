@@ -1,0 +1,139 @@
+"""Rows as a text table, CSV, JSON or xlsx. Cells hold strangers' text, which must stay text."""
+
+import csv
+import io
+import re
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from datetime import date, datetime
+from itertools import chain, islice
+from typing import Any, BinaryIO
+
+from analyzer.reports.table import Column, Row
+from collector.cli.running import printable
+from collector.errors import FootfallError
+
+BATCH_ROWS = 5000
+MAX_PADDED_WIDTH = 60  # a longer cell pushes its own row out, not the whole column
+MAX_SHEET_ROWS = 1_048_576  # Excel's limit
+_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+_C1_CONTROL = re.compile(rb"\xc2([\x80-\x9f])")  # JSON leaves these bare, and terminals obey them
+_SHEET_FORMATS = {
+    "count": "#,##0",
+    "number": "#,##0.00",
+    "money": "#,##0.00",
+    "share": "0.0%",
+    "day": "yyyy-mm-dd",
+    "time": "yyyy-mm-dd hh:mm",
+}
+
+
+def inert(text: str) -> str:
+    """A spreadsheet runs a delimited file's cell that starts like a formula, unless an apostrophe leads."""
+    return "'" + text if text.startswith(_FORMULA_STARTS) or text.lstrip().startswith("=") else text
+
+
+def _batches(rows: Iterable[Row]) -> Iterator[list[Row]]:
+    remaining = iter(rows)
+    while batch := list(islice(remaining, BATCH_ROWS)):
+        yield batch
+
+
+def _plain(columns: Sequence[Column], rows: Iterable[Row]) -> Iterator[Row]:
+    """PostgreSQL's sums arrive as Decimal; programs want plain numbers."""
+    casts = [(n, int if c.kind == "count" else float) for n, c in enumerate(columns) if c.numeric]
+    for row in rows:
+        cells = list(row)
+        for place, cast in casts:
+            if cells[place] is not None:
+                cells[place] = cast(cells[place])
+        yield cells
+
+
+def _width(text: str) -> int:
+    if text.isascii():
+        return len(text)
+    from rich.cells import cell_len
+
+    return cell_len(text)
+
+
+def write_text(columns: Sequence[Column], rows: Iterable[Row], file: BinaryIO) -> None:
+    def texts(row: Row) -> list[str]:
+        return [printable(c.shown(v).replace("\n", " ")) for c, v in zip(columns, row, strict=True)]
+
+    def line(cells: Sequence[str]) -> bytes:
+        gaps = (" " * (width - _width(cell)) for cell, width in zip(cells, widths, strict=True))
+        padded = (g + t if c.numeric else t + g for c, t, g in zip(columns, cells, gaps, strict=True))
+        return ("  ".join(padded).rstrip() + "\n").encode()
+
+    remaining = map(texts, rows)
+    header = [column.name for column in columns]
+    first = list(islice(remaining, BATCH_ROWS))
+    widths = [min(MAX_PADDED_WIDTH, max(map(_width, cells))) for cells in zip(header, *first, strict=True)]
+    file.writelines(map(line, chain([header, ["-" * width for width in widths]], first, remaining)))
+
+
+def _csv_cell(value: Any) -> Any:
+    if isinstance(value, str):
+        return inert(value)
+    if isinstance(value, list | tuple):
+        return inert(", ".join(map(str, value)))
+    return value
+
+
+def write_csv(columns: Sequence[Column], rows: Iterable[Row], file: BinaryIO) -> None:
+    for batch in _batches(chain([[column.name for column in columns]], _plain(columns, rows))):
+        buffer = io.StringIO()
+        csv.writer(buffer, lineterminator="\n").writerows(map(_csv_cell, row) for row in batch)
+        file.write((printable(buffer.getvalue()) if file.isatty() else buffer.getvalue()).encode())
+
+
+def write_json(columns: Sequence[Column], rows: Iterable[Row], file: BinaryIO) -> None:
+    from msgspec.json import encode
+
+    names = [column.name for column in columns]
+    file.write(b"[")
+    for number, batch in enumerate(_batches(_plain(columns, rows))):
+        text = b",\n".join([encode(dict(zip(names, row, strict=True))) for row in batch])
+        file.write((b",\n" if number else b"") + _C1_CONTROL.sub(lambda c: b"\\u00%x" % c[1][0], text))
+    file.write(b"]\n")
+
+
+def new_workbook(file: BinaryIO) -> Any:
+    """A workbook in which `write` never turns text into a formula or a link."""
+    from xlsxwriter import Workbook
+
+    text_stays_text = {"strings_to_formulas": False, "strings_to_urls": False}
+    return Workbook(file, {"constant_memory": True, "remove_timezone": True, **text_stays_text})
+
+
+def write_sheet_row(sheet: Any, number: int, cells: Row, style: Any = None) -> None:
+    if number >= MAX_SHEET_ROWS:
+        raise FootfallError(f"an xlsx sheet holds {MAX_SHEET_ROWS:,} rows at most: use --top, or CSV")
+    for place, value in enumerate(cells):
+        if isinstance(value, list | tuple):
+            value = ", ".join(map(str, value))
+        if isinstance(value, int | float | date | datetime):
+            sheet.write(number, place, value, style)
+        elif value is not None:
+            sheet.write_string(number, place, str(value), style)  # `write` would still run "{=...}"
+
+
+def write_xlsx(columns: Sequence[Column], rows: Iterable[Row], file: BinaryIO) -> None:
+    with new_workbook(file) as book:
+        sheet = book.add_worksheet("Report")
+        for place, column in enumerate(columns):
+            style = book.add_format({"num_format": _SHEET_FORMATS.get(column.kind, "General")})
+            sheet.set_column(place, place, max(len(column.name) + 4, 12 if column.numeric else 28), style)
+        sheet.freeze_panes(1, 0)
+        write_sheet_row(sheet, 0, [column.name for column in columns], book.add_format({"bold": True}))
+        for number, row in enumerate(_plain(columns, rows), 1):
+            write_sheet_row(sheet, number, row)
+
+
+WRITERS: dict[str, Callable[[Sequence[Column], Iterable[Row], BinaryIO], None]] = {
+    "table": write_text,
+    "csv": write_csv,
+    "json": write_json,
+    "xlsx": write_xlsx,
+}
