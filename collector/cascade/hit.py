@@ -1,0 +1,26 @@
+"""One request or encrypted connection as a source saw it, before anything is hidden. It is never stored."""
+
+from typing import final
+
+from mypy_extensions import i64
+
+
+@final
+class Hit:
+    def __init__(self) -> None:
+        self.time_us: i64 = 0
+        self.identity = b""  # what sets this event apart from every other
+        self.client = b""  # the address, as text
+        self.login = b""
+        self.group = ""
+        self.agent: bytes | None = None  # None where the source cannot know it
+        self.cookies = b""
+        self.referrer = b""
+        self.method = ""
+        self.target = b""  # path and query
+        self.form_value = b""  # the one field of the body that the rule names
+        self.status: i64 = 0
+        self.content_type = ""  # lower case, without parameters
+        self.size: i64 = -1
+        self.size_up: i64 = -1
+        self.duration_ms: i64 = -1

@@ -1,0 +1,50 @@
+"""How a run ends: the funnel, for people or for programs."""
+
+import json
+
+from collector.cascade.funnel import KEPT, UNREADABLE, VERDICTS, Funnel
+from collector.cli.running import tell
+
+
+def size_text(size: float) -> str:
+    for unit in ("B", "kB", "MB", "GB"):
+        if size < 1000:
+            return f"{size:.0f} B" if unit == "B" else f"{size:.1f} {unit}"
+        size /= 1000
+    return f"{size:.1f} TB"
+
+
+def print_summary(funnel: Funnel, records: int, spool_bytes: int, as_json: bool, **extra: object) -> None:
+    """`extra` adds keys to the JSON."""
+    unit, counts, sizes = funnel.unit, funnel.counts, funnel.sizes
+    reduction = sum(sizes) / spool_bytes if spool_bytes else None
+    if as_json:
+        summary = {
+            unit: sum(counts),
+            "bytes": sum(sizes),
+            "unreadable": counts[UNREADABLE],
+            "stages": funnel.stages(),
+            "kept": counts[KEPT],
+            "records": records,
+            "spool_bytes": spool_bytes,
+            "reduction": reduction,
+            "oddities": funnel.oddities,
+        }
+        print(json.dumps(summary | extra))
+        return
+    row = "{:<16}{:>14}{:>14}{:>12}{:>12}".format
+    tell(row("stage", f"{unit} in", f"{unit} out", "bytes in", "bytes out"))
+    for stage in range(funnel.first_stage, KEPT):
+        passing = [f"{sum(counts[start:]):,}" for start in (stage, stage + 1)]
+        passing += [size_text(sum(sizes[start:])) for start in (stage, stage + 1)]
+        tell(row(f"{stage} {VERDICTS[stage].replace('_', ' ')}", *passing))
+    tell(
+        f"\nRead {sum(counts):,} {unit} ({size_text(sum(sizes))}), of which {counts[UNREADABLE]:,} unreadable."
+    )
+    smaller = f": {reduction:,.0f} times smaller" if reduction and reduction >= 2 else ""
+    tell(f"Wrote {records:,} record{'s' * (records != 1)} ({size_text(spool_bytes)}){smaller}.")
+    if funnel.oddities:
+        tell(
+            "Also counted: "
+            + ", ".join(f"{name} {count:,}" for name, count in sorted(funnel.oddities.items()))
+        )

@@ -1,0 +1,63 @@
+"""Turning the bytes of a search into the words that were typed."""
+
+import re
+from typing import Final
+
+from collector.template.urls import mask_emails
+
+# Far above any typed query or identifier, and below what a PostgreSQL index entry holds.
+MAX_TEXT_CHARACTERS: Final = 600
+
+# Labels as sites spell them, less punctuation. Browsers encode with these supersets (WHATWG Encoding, 4.2).
+CODECS: Final = {
+    label: codec
+    for codec, labels in {
+        "utf-8": "utf8",
+        "gb18030": "gb2312 gbk gb18030 gb cp936",
+        "big5hkscs": "big5 big5hkscs cp950",
+        "cp932": "shiftjis sjis xsjis windows31j cp932",
+        "euc_jp": "eucjp xeucjp",
+        "iso2022_jp": "iso2022jp jis",
+        "cp949": "euckr ksc5601 ksc56011987 cp949 ms949",
+        "cp1250": "windows1250 cp1250",
+        "cp1251": "windows1251 cp1251 win1251",
+        "cp1252": "windows1252 cp1252 iso88591 latin1",
+        "cp1254": "windows1254 iso88599",
+        "cp1255": "windows1255",
+        "cp1256": "windows1256",
+        "cp874": "windows874 tis620",
+        "iso8859_2": "iso88592 latin2",
+        "iso8859_15": "iso885915",
+        "koi8_r": "koi8r",
+    }.items()
+    for label in labels.split()
+}
+CONTROLS: Final = re.compile("[\x00-\x1f\x7f-\x9f]")
+SCRIPT_ESCAPES: Final = re.compile("(?:%u[0-9A-Fa-f]{4})+")  # written by JavaScript's escape()
+
+
+def codec_of(label: str) -> str:
+    """The codec for a label, or "" if it names no character set."""
+    return CODECS.get(label.lower().replace("-", "").replace("_", ""), "")
+
+
+def _from_script_escapes(found: re.Match[str]) -> str:
+    return bytes.fromhex(found.group().replace("%u", "")).decode("utf-16-be", "replace")
+
+
+def to_text(raw: bytes, stated: str = "", legacy: str = "") -> str:
+    """Text fit to store. The URL's own codec decides; without one, UTF-8, then the site's legacy codec."""
+    if stated:
+        text = raw.decode(stated, "replace")
+    else:
+        try:
+            text = raw.decode("utf-8")
+        except UnicodeDecodeError:
+            text = raw.decode(legacy or "utf-8", "replace")
+    if "%u" in text:
+        text = SCRIPT_ESCAPES.sub(_from_script_escapes, text)
+    if not text.isprintable():
+        text = CONTROLS.sub(" ", text)
+    if "@" in text or "%40" in text:
+        text = mask_emails(text.encode()).decode()
+    return text.strip()[:MAX_TEXT_CHARACTERS]

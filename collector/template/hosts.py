@@ -1,0 +1,27 @@
+"""Host names: one spelling, and wildcards that stop at label boundaries."""
+
+import re
+from collections.abc import Mapping
+from typing import Final, TypeVar
+
+T = TypeVar("T")
+MAX_HOST_LENGTH: Final = 253  # RFC 1035, 2.3.4
+HOST: Final = re.compile(r"[a-z0-9_-]+(\.[a-z0-9_-]+)*|\[[0-9a-f:.]+\]")
+
+
+def plain_host(authority: bytes) -> str:
+    """Lower case, with no port or trailing dot; "" for what is no host name."""
+    host = authority.decode("latin-1").strip().lower()
+    if not host.endswith("]") and ":" in host:
+        host = host[: host.rfind(":")]
+    host = host.removesuffix(".")
+    return host if len(host) <= MAX_HOST_LENGTH and HOST.fullmatch(host) else ""
+
+
+def most_specific(claims: Mapping[str, T], host: str) -> T | None:
+    """`*.example.org` claims example.org and all below it; a longer claim wins."""
+    found = claims.get(host)
+    while found is None and host:
+        found = claims.get("*." + host)
+        host = host.partition(".")[2]
+    return found

@@ -1,0 +1,90 @@
+"""The pattern language of templates, translated to RE2, whose time is linear in the URL's length."""
+
+import re
+from dataclasses import dataclass
+from typing import Any
+
+import re2
+
+# What a capture takes when the pattern does not say. The others take some text within one segment.
+SHAPES = {
+    "doi": r"10\.\d{4,9}/.+?",
+    "issn": r"\d{4}-?\d{3}[\dx]",
+    "isbn": r"(?:97[89]-?)?(?:\d-?){9}[\dx]",
+    "page": r"\d+",
+}
+FIELDS = ("item", "doi", "title", "issn", "isbn", "query", "page", "product")
+OPERATORS = {"(": "(?:", ")": ")", "|": "|", "[": "(?:", "]": ")?"}
+CLOSERS = {"(": ")", "[": "]"}
+TOKEN = re.compile(r"\\.|\*\*|\{(\w*)(?::((?:\\.|[^{}\\]|\{[\d,]+\})+))?\}|.", re.DOTALL)
+PLAIN_GROUP = re.compile(r"(\\.|\[(?:\\.|[^]\\])*\])|\((?!\?)")
+
+OPTIONS = re2.Options()
+OPTIONS.encoding = re2.Options.Encoding.LATIN1  # URLs are bytes, in any character set
+OPTIONS.case_sensitive = False
+OPTIONS.dot_nl = True
+OPTIONS.log_errors = False
+
+
+class PatternError(ValueError):
+    pass
+
+
+@dataclass(frozen=True)
+class Translation:
+    regex: bytes
+    fields: tuple[str, ...]  # one for each group of the regex
+
+
+def translate(pattern: str, *, in_path: bool) -> Translation:
+    some_text = "[^/]+?" if in_path else ".+?"
+    pieces: list[str] = []
+    fields: list[str] = []
+    open_brackets: list[str] = []
+    for token in TOKEN.finditer(pattern.rstrip("/") if in_path else pattern):
+        text, field, shape = token[0], token[1], token[2]
+        if field is not None:
+            if (field or not shape) and field not in FIELDS:
+                raise PatternError(f"{text} is no capture; use one of {', '.join(FIELDS)}")
+            shape = _without_groups(shape) if shape else SHAPES.get(field, some_text)
+            pieces.append(f"({shape})" if field else f"(?:{shape})")
+            fields += [field] if field else []
+        elif text in OPERATORS:
+            if text in CLOSERS:
+                open_brackets.append(CLOSERS[text])
+            elif text != "|" and (not open_brackets or open_brackets.pop() != text):
+                raise PatternError(f"{text} closes nothing")
+            pieces.append(OPERATORS[text])
+        elif text in "{}":
+            raise PatternError(f"{text} belongs to no capture")
+        elif text == "/" and in_path:
+            pieces.append("/+")
+        else:
+            pieces.append({"*": some_text, "**": ".*?"}.get(text) or re.escape(text[-1]))
+    if open_brackets:
+        raise PatternError(f"{open_brackets[-1]} is missing")
+    return Translation(f"(?:{''.join(pieces)}){'/*' if in_path else ''}".encode(), tuple(fields))
+
+
+def _without_groups(regex: str) -> str:
+    return PLAIN_GROUP.sub(lambda found: found[1] or "(?:", regex)
+
+
+def compile_regex(regex: bytes) -> Any:
+    try:
+        return re2.compile(regex, OPTIONS)
+    except re2.error as error:
+        raise PatternError(error.args[0].decode(errors="replace")) from None
+
+
+def compile_set(regexes: list[bytes]) -> Any:
+    """One automaton that tells, in one pass, which of the regexes match a whole text."""
+    together = re2.Set.FullMatchSet(OPTIONS)
+    for regex in regexes:
+        try:
+            together.Add(regex)
+        except re2.error:
+            compile_regex(regex)  # says why
+            raise
+    together.Compile()
+    return together

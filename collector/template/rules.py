@@ -1,0 +1,213 @@
+"""Fitting a request to a template's ordered rules, and reading its fields."""
+
+from typing import Any, Final, final
+
+from collector.template import urls
+from collector.template.charsets import codec_of, to_text
+from collector.template.patterns import PatternError, compile_regex, compile_set, translate
+from collector.template.schema import Head, RuleSpec, listed
+
+# Finding captures costs more per byte than matching, and no real path or identifier comes near this.
+MAX_CAPTURED_BYTES: Final = 4096
+# A browser's preflight, or an upload, says nothing about reading.
+READING_METHODS: Final = frozenset(["", "GET", "POST", "HEAD"])
+
+Captures = dict[str, bytes]
+
+
+@final
+class Pattern:
+    def __init__(self, source: str, in_path: bool = False) -> None:
+        try:
+            translation = translate(source, in_path=in_path)
+        except PatternError as error:
+            raise PatternError(f'in "{source}": {error}') from None
+        self.source = source
+        self.regex = translation.regex
+        self.fields = translation.fields
+        # "*" and a bare capture take any value, however long, and need no regex.
+        self.takes_all = not in_path and self.regex in (b"(?:.+?)", b"(?:(.+?))")
+        self._compiled: Any = None
+
+    def compiled(self) -> Any:
+        if self._compiled is None:
+            self._compiled = compile_regex(self.regex)
+        return self._compiled
+
+    def capture(self, text: bytes, captures: Captures) -> bool:
+        """Whether the whole text fits. A field captured more than once is joined with slashes."""
+        values: tuple[bytes | None, ...] = (text,)
+        if self.takes_all:
+            if not text:
+                return False
+        else:
+            found = self.compiled().fullmatch(text) if len(text) <= MAX_CAPTURED_BYTES else None
+            if found is None:
+                return False
+            values = found.groups()
+        for index, field in enumerate(self.fields):
+            if value := values[index]:
+                captures[field] = captures[field] + b"/" + value if field in captures else value
+        return True
+
+
+def _by_name(patterns: dict[str, str]) -> list[tuple[bytes, Pattern]]:
+    return [(name.lower().encode(), Pattern(source)) for name, source in patterns.items()]
+
+
+@final
+class Rule:
+    def __init__(self, spec: RuleSpec, rule_id: str, head: Head) -> None:
+        self.id = rule_id
+        self.action: str = spec.action
+        self.step: str | None = spec.step
+        self.paths = [Pattern(path, True) for path in listed(spec.path)]
+        self.host = Pattern(spec.host) if spec.host else None
+        self.method = spec.method.upper()
+        self.content_type = Pattern(spec.content_type) if spec.content_type else None
+        self.params = _by_name(spec.params)
+        self.optional = _by_name(spec.optional)
+        self.search = [name.lower().encode() for name in listed(spec.search)]
+        self.form = spec.form
+        self.paging = [(name.lower().encode(), first) for name, first in spec.paging.items()]
+        self.derive: list[tuple[str, str]] = list(spec.derive.items())
+        self.charset_params = [name.lower().encode() for name in listed(head.charset_param)]
+        self.legacy_codec = codec_of(head.charset)
+        names = [name for name, _ in self.params + self.optional] + [name for name, _ in self.paging]
+        self.named = frozenset(names + self.search + self.charset_params)
+        for name in sorted(self.named & urls.SECRET_PARAMS):
+            raise PatternError(f'the parameter "{name.decode()}" can hold a secret, so no rule may name it')
+
+    def compile(self) -> None:
+        """Raises now what would otherwise wait for the first request."""
+        conditions = [pattern for _, pattern in self.params + self.optional]
+        for pattern in [*self.paths, self.host, self.content_type, *conditions]:
+            if pattern is not None:
+                pattern.compiled()
+
+    def obstacle(
+        self, method: str, host: str, content_type: str, params: dict[bytes, bytes], captures: Captures
+    ) -> str:
+        """What, besides the path, keeps the request from fitting; "" if nothing does."""
+        if self.method and method and method != self.method:
+            return "method"
+        if self.host is not None and not self.host.capture(host.encode(), captures):
+            return "host"
+        if self.content_type is not None and not self.content_type.capture(content_type.encode(), captures):
+            return "content type"
+        for name, pattern in self.params:
+            if name not in params or not pattern.capture(urls.unescape(params[name], True), captures):
+                return "parameter " + name.decode()
+        return ""
+
+
+@final
+class Match:
+    """What a rule read from a request."""
+
+    def __init__(
+        self, rule: Rule, path: bytes, query_string: bytes, params: dict[bytes, bytes], captures: Captures
+    ) -> None:
+        self.rule = rule
+        self._path = path
+        self._query_string = query_string
+        self._params = params
+        self._stated_codec = ""
+        for name in rule.charset_params:
+            self._stated_codec = self._stated_codec or codec_of(params.get(name, b"").decode("latin-1"))
+        for name, pattern in rule.optional:
+            if name in params and not any(field in captures for field in pattern.fields):
+                pattern.capture(urls.unescape(params[name], True), captures)
+        for name in rule.search:
+            if "query" not in captures and (typed := urls.unescape(params.get(name, b""), True).strip()):
+                captures["query"] = typed
+        fields: dict[str, str] = {}
+        for field, raw in captures.items():
+            if text := self.decoded(raw):
+                fields[field] = text
+        for field, recipe in rule.derive:
+            if field not in fields:
+                _derive(fields, field, recipe)
+        self.doi = fields["doi"].lower() if "doi" in fields else None
+        self.item = fields.get("item") or self.doi
+        self.title_id = fields.get("title")
+        self.issn = _plain_issn(fields["issn"]) if "issn" in fields else None
+        self.isbn = fields["isbn"].replace("-", "").upper() if "isbn" in fields else None
+        self.product = fields.get("product")
+        self.query = fields.get("query")
+        self.page_turn = _is_later(captures.get("page", b""), 1)
+        for name, first in rule.paging:
+            self.page_turn = self.page_turn or _is_later(params.get(name, b""), first)
+
+    def decoded(self, raw: bytes) -> str:
+        return to_text(raw, self._stated_codec, self.rule.legacy_codec)
+
+    def stored_url(self) -> str:
+        """The path, with only those parameters that the rule names."""
+        kept = [name + b"=" + value for name, value in self._params.items() if name in self.rule.named]
+        return urls.storable(self._path + b"?" + b"&".join(kept) if kept else self._path)
+
+    def stable_url(self) -> bytes:
+        """All of the URL that stays the same between two clicks on one link. Only its hash may be stored."""
+        query = urls.without_volatile(self._query_string, self.rule.named) if self._query_string else b""
+        return self._path + b"?" + query if query else self._path
+
+
+def _derive(fields: dict[str, str], field: str, recipe: str) -> None:
+    try:
+        value = recipe.format_map(fields)
+    except KeyError:
+        return  # the recipe needs a capture that this URL lacks
+    fields[field] = value
+
+
+def _plain_issn(issn: str) -> str:
+    digits = issn.replace("-", "").upper()
+    return digits[:4] + "-" + digits[4:]
+
+
+def _is_later(page: bytes, first: int) -> bool:
+    return 0 < len(page) < 10 and page.isdigit() and int(page) > first
+
+
+@final
+class Rules:
+    """A template's own rules, then its families'. The first that fits decides."""
+
+    def __init__(self, rules: list[Rule]) -> None:
+        self.all = rules
+        self._paths = [(rule, path) for rule in rules for path in rule.paths]
+        self._automaton = compile_set([path.regex for _, path in self._paths])
+        self.reads_forms = any(rule.form for rule in rules)
+
+    def match(
+        self, method: str, host: str, target: bytes, content_type: str, trace: list[str] | None = None
+    ) -> Match | None:
+        """An unknown method or content type is "". `trace` is told why each rule with a fitting path failed."""
+        if method not in READING_METHODS:
+            return None
+        path, query_string = urls.split_target(target)
+        plain_path = urls.unescape(path)
+        candidates: list[int] | None = (
+            self._automaton.Match(plain_path) if len(plain_path) <= MAX_CAPTURED_BYTES else None
+        )
+        if not candidates:
+            return None
+        params = urls.parse_params(query_string)
+        candidates.sort()
+        for index in candidates:
+            rule, pattern = self._paths[index]
+            captures: Captures = {}
+            if pattern.fields:
+                pattern.capture(plain_path, captures)
+                if "query" in captures:
+                    captures["query"] = captures["query"].replace(b"+", b" ")
+            obstacle = rule.obstacle(method, host, content_type, params, captures)
+            if not obstacle and rule.action != "ignore":
+                return Match(rule, path, query_string, params, captures)
+            if trace is not None:
+                outcome = f"but the {obstacle} does not" if obstacle else "and the rule says to ignore it"
+                trace.append(f"rule {rule.id}: the path fits {pattern.source}, {outcome}")
+            if not obstacle:
+                break
+        return None

@@ -1,0 +1,69 @@
+"""What a template file may hold. See docs/templates.md."""
+
+from typing import Literal, TypeVar
+
+import msgspec
+import tomli
+
+from collector.errors import FootfallError
+
+SetName = Literal["library", "travel", "search", "general", "site"]
+AssetKind = Literal["image", "script", "style", "font"]
+RuleAction = Literal["search", "browse", "abstract", "fulltext", "denied", "page", "ignore"]
+Step = Literal["home", "register", "login", "search", "category", "product", "favourite", "cart", "payment"]
+Expected = dict[str, str | bool]
+
+
+class Table(msgspec.Struct, forbid_unknown_fields=True):
+    pass
+
+
+class RuleSpec(Table):
+    action: RuleAction
+    path: str | list[str]
+    id: str = ""
+    host: str = ""
+    method: str = ""
+    content_type: str = ""
+    params: dict[str, str] = {}
+    optional: dict[str, str] = {}
+    search: str | list[str] = []
+    form: str = ""
+    paging: dict[str, int] = {}
+    derive: dict[Literal["item", "doi", "title", "issn"], str] = {}
+    step: Step | None = None
+
+
+class Head(Table):
+    """The keys above a template's first table: all that is needed until one of its hosts is seen."""
+
+    name: str
+    hosts: list[str]
+    set: SetName | None = None
+    family: str | list[str] = []
+    ports: list[int] = []
+    cookie: str = ""
+    keep: list[AssetKind] = []
+    charset: str = ""
+    charset_param: str | list[str] = []
+
+
+class Body(Table):
+    """The tables of a template, and the whole of a family."""
+
+    rule: list[RuleSpec] = []
+    examples: dict[str, Expected] = {}
+
+
+T = TypeVar("T")
+
+
+def parse(text: str, kind: type[T], file: str) -> T:
+    try:
+        return msgspec.convert(tomli.loads(text), kind)
+    except (tomli.TOMLDecodeError, msgspec.ValidationError, RecursionError) as error:
+        raise FootfallError(f"{file}: {error}") from None
+
+
+def listed(value: str | list[str]) -> list[str]:
+    return [value] if isinstance(value, str) else value
