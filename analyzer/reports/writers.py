@@ -29,7 +29,10 @@ _SHEET_FORMATS = {
 
 def inert(text: str) -> str:
     """A spreadsheet runs a delimited file's cell that starts like a formula, unless an apostrophe leads."""
-    return "'" + text if text.startswith(_FORMULA_STARTS) or text.lstrip().startswith("=") else text
+    if text.startswith(_FORMULA_STARTS) or text.lstrip().startswith("="):
+        text = "'" + text
+    # The csv module leaves a lone CR unquoted, and much of Europe's Excel cuts cells at semicolons.
+    return text.replace("\r", " ").replace(";=", ";'=")
 
 
 def _batches(rows: Iterable[Row]) -> Iterator[list[Row]]:
