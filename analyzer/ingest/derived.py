@@ -1,0 +1,97 @@
+"""Keeps the tables that are derived from events up to date.
+
+An area is a module with three functions. Each is called inside a transaction, by the only writer:
+
+    update(connection, touched)   derive again whatever depends on the events in these spans
+    clear(connection, since)      forget what was derived from events at or after `since` (None: all)
+    prune(connection, before)     delete visitor-level rows from before this time, and keep the totals
+
+An event never changes its time, so its old and new versions lie in the same span. `since` and `before`
+are where the last prune cut: the start of a month, in the time zone of that day.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from importlib import import_module
+from typing import TYPE_CHECKING, NamedTuple
+
+from analyzer.database.sql import scalar, sole_writer
+
+if TYPE_CHECKING:
+    from analyzer.database.connection import Connection
+
+# In the order in which they run.
+AREAS: tuple[str, ...] = (
+    # Use of platforms
+    # Websites
+    # Search terms
+    # Cities
+    # Alerts
+)
+# A module with load(connection, path), which loads one *.health.zst file or raises DamagedFile.
+HEALTH_LOADER: str | None = None
+
+SLOT = timedelta(minutes=15)  # every time zone's hours start on one of these
+SLOT_OF_EVENT = "date_bin('15 minutes', time, timestamptz '2000-01-01Z')"
+_CLEAR = "*"  # in place of a set's name: clear the area first
+
+
+class Span(NamedTuple):
+    start: datetime
+    end: datetime  # not included
+
+
+@dataclass(frozen=True)
+class Touched:
+    """Where events were added or changed."""
+
+    slots: Mapping[str, Sequence[datetime]]  # by template set
+
+    def spans(self, *sets: str, without: str | None = None) -> list[Span]:
+        """Sorted and disjoint. Of these sets, or of all if none is named."""
+        chosen = [name for name in sets or self.slots if name != without]
+        return merged(Span(slot, slot + SLOT) for name in chosen for slot in self.slots.get(name, ()))
+
+
+def merged(spans: Iterable[Span]) -> list[Span]:
+    result: list[Span] = []
+    for span in sorted(spans):
+        if result and span.start <= result[-1].end:
+            result[-1] = Span(result[-1].start, max(result[-1].end, span.end))
+        else:
+            result.append(span)
+    return result
+
+
+def mark_stale(connection: Connection, rows: str) -> None:
+    """`rows` is a table or a subquery, with the `time` and `template_set` of the events that changed."""
+    connection.execute(
+        f"""INSERT INTO stale_slots
+        SELECT area, template_set, slot
+        FROM (SELECT DISTINCT template_set, {SLOT_OF_EVENT} AS slot FROM {rows} AS changed) AS slots,
+            unnest(%s::text[]) AS area
+        ON CONFLICT DO NOTHING""",
+        [list(AREAS)],
+    )
+
+
+def mark_everything_stale(connection: Connection) -> None:
+    mark_stale(connection, f"(SELECT now() AS time, '{_CLEAR}' AS template_set)")
+    mark_stale(connection, "events")
+
+
+def update_derived(connection: Connection) -> None:
+    with sole_writer(connection):
+        for area in AREAS:
+            with connection.transaction():
+                slots: dict[str, list[datetime]] = {}
+                taken = "DELETE FROM stale_slots WHERE area = %s RETURNING template_set, slot"
+                for template_set, slot in connection.execute(taken, [area], binary=True):
+                    slots.setdefault(template_set, []).append(slot)
+                if slots.pop(_CLEAR, None):
+                    import_module(area).clear(connection, scalar(connection, "SELECT pruned_before()"))
+                if slots:
+                    import_module(area).update(connection, Touched(slots))

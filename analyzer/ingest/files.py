@@ -1,0 +1,128 @@
+"""Finding spool files and reading their records."""
+
+import hashlib
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import msgspec
+from xopen import xopen
+
+from collector.errors import FootfallError
+from collector.record import FORMAT_VERSION, HEALTH_SUFFIX, RECORDS_SUFFIX, Record
+
+SET_ASIDE_SUFFIX = ".damaged"
+_SUFFIXES = (RECORDS_SUFFIX, HEALTH_SUFFIX)
+_CHUNK_BYTES = 128 << 10  # its rows fit a socket's buffer, so the server loads one while we encode the next
+_MAX_LINE_BYTES = 4 << 20  # a URL is at most 64 KB
+_DECODER = msgspec.json.Decoder(Record)
+
+
+class DamagedFile(Exception):
+    """It will never load. The message gives the place and the cause, without the file's name."""
+
+
+class HeldFile(Exception):
+    """It is sound, and will load once the user has acted. The message says how."""
+
+
+@dataclass(frozen=True, order=True)
+class SpoolFile:
+    """They sort oldest first."""
+
+    written_ns: int
+    path: Path
+    size: int
+
+    @property
+    def name(self) -> str:
+        return self.path.name.encode(errors="replace").decode()
+
+    def digest(self) -> bytes:
+        with self.path.open("rb") as file:
+            return hashlib.file_digest(file, "sha256").digest()
+
+
+def find_files(paths: Sequence[Path]) -> list[SpoolFile]:
+    """The complete files at these paths and in their folders, at any depth."""
+    found: set[Path] = set()
+    for path in paths:
+        if path.is_dir():
+            next(path.iterdir(), None)  # rglob would pass over a folder that we may not read
+            # rsync keeps unfinished files under names, or in folders, that start with a dot.
+            inside = (file for file in path.rglob("*.zst") if file.name.endswith(_SUFFIXES))
+            found.update(f for f in inside if not any(p.startswith(".") for p in f.relative_to(path).parts))
+        elif not path.exists():
+            raise FootfallError(f"{path}: no such file or folder")
+        elif path.name.endswith(_SUFFIXES):
+            found.add(path)
+        else:
+            raise FootfallError(
+                f"{path} is not a spool file (*{RECORDS_SUFFIX}). "
+                "`collector import` makes those from logs, and `collector replay` from captures."
+            )
+    files = []
+    for path in found:
+        try:
+            status = path.stat()
+        except FileNotFoundError:  # another ingest has set it aside
+            continue
+        files.append(SpoolFile(status.st_mtime_ns, path, status.st_size))
+    return sorted(files)
+
+
+def read_records(path: Path) -> Iterator[list[Record]]:
+    """A checksum comes last, so nothing that this yields is sound until it has ended."""
+    records_before = 0
+    for lines in _whole_lines(path):
+        try:
+            records = _DECODER.decode_lines(lines)
+        except (ValueError, RecursionError) as error:
+            raise _fault(lines, records_before, error) from None
+        if b"\\u0000" in lines and any("\0" in str(value) for r in records for value in _values(r)):
+            raise DamagedFile(f"a record after the first {records_before:,} holds a NUL")
+        records_before += len(records)
+        yield records
+
+
+_values = msgspec.structs.astuple
+
+
+def _whole_lines(path: Path) -> Iterator[bytes]:
+    rest = b""
+    with path.open("rb") as raw, xopen(raw, "rb", threads=0, format="zst") as file:
+        while True:
+            try:
+                chunk = file.read(_CHUNK_BYTES)
+            except OSError:
+                raise
+            except EOFError:
+                raise DamagedFile("it is cut off") from None
+            except Exception as error:  # each zstd library that xopen may pick has its own class
+                raise DamagedFile(str(error)) from None
+            if not chunk:
+                break
+            lines, _, rest = (rest + chunk).rpartition(b"\n")
+            if len(rest) > _MAX_LINE_BYTES:
+                raise DamagedFile(f"it has a line of over {_MAX_LINE_BYTES >> 20} MB")
+            yield lines
+    yield rest
+
+
+class _Version(msgspec.Struct):
+    v: int
+
+
+def newer_format(version: int) -> HeldFile:
+    return HeldFile(f"its format is version {version}, and this analyzer reads {FORMAT_VERSION}: upgrade it")
+
+
+def _fault(lines: bytes, records_before: int, cause: Exception) -> Exception:
+    for number, line in enumerate(filter(bytes.strip, lines.split(b"\n")), records_before + 1):
+        try:
+            if (version := msgspec.json.decode(line, type=_Version).v) > FORMAT_VERSION:
+                return newer_format(version)
+            _DECODER.decode(line)
+        except (ValueError, RecursionError) as error:
+            return DamagedFile(f"record {number:,}: {str(error)[:200]}")
+    return DamagedFile(str(cause)[:200])

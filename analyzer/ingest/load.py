@@ -1,0 +1,209 @@
+"""Loads spool files exactly once.
+
+A batch of files is one transaction: its rows, its entries in `spool_files` and its marks in `stale_slots`
+are there together or not at all. The list of files only saves time; identities are what stop doubling.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+from datetime import datetime, timedelta
+from importlib import import_module
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
+
+from analyzer.database.sql import scalar, sole_writer
+from analyzer.ingest import derived
+from analyzer.ingest.files import (
+    SET_ASIDE_SUFFIX,
+    DamagedFile,
+    HeldFile,
+    SpoolFile,
+    find_files,
+    newer_format,
+    read_records,
+)
+from analyzer.ingest.keys import check_keys
+from analyzer.ingest.partitions import Arrivals
+from analyzer.ingest.rows import EPOCH, BadRecord, NewerRecord, RowEncoder
+from collector.record import HEALTH_SUFFIX
+
+if TYPE_CHECKING:
+    from analyzer.database.connection import Connection
+
+_BATCH_BYTES = 512 << 20  # of spool: some five million records, which is what a kill can cost
+_WAITING_BYTES = 2 << 20  # rows of other months wait until there are this many, to spare COPY statements
+
+
+@dataclass
+class Summary:
+    files: int = 0
+    known_files: int = 0
+    records: int = 0
+    added: int = 0
+    updated: int = 0
+    too_old: int = 0
+    problems: dict[SpoolFile, str] = field(default_factory=dict)
+
+    def __str__(self) -> str:
+        repeated = self.records - self.added - self.updated - self.too_old
+        parts = {"updated": self.updated, "already there": repeated, "skipped as pruned": self.too_old}
+        rest = "".join(f", {number:,} {what}" for what, number in parts.items() if number)
+        text = f"Read {_some(self.records, 'record')} from {_some(self.files, 'file')}: {self.added:,} new{rest}."
+        if self.known_files:
+            text += f" Passed over {_some(self.known_files, 'file')} loaded before."
+        return text + (f" {_some(len(self.problems), 'file')} not loaded." if self.problems else "")
+
+
+def _some(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+class _Entry(NamedTuple):
+    """A row of spool_files."""
+
+    id: int
+    name: str
+    size: int
+    written_ns: int
+    digest: bytes
+    records: int
+    last_time: datetime | None
+
+
+def ingest(connection: Connection, paths: Sequence[Path]) -> Summary:
+    """Loads the files at these paths, and brings every derived table up to date."""
+    with sole_writer(connection):
+        summary = load_files(connection, find_files(paths))
+        derived.update_derived(connection)
+    return summary
+
+
+def load_files(
+    connection: Connection, files: Sequence[SpoolFile], progress: Callable[[int], object] = lambda size: None
+) -> Summary:
+    """`progress` is told the size of each file that is done."""
+    summary = Summary()
+    with sole_writer(connection):
+        known = set(
+            connection.execute(
+                "SELECT name, size, written_ns FROM spool_files WHERE name = ANY(%b)",
+                [[file.name for file in files]],
+            )
+        )
+        new = [file for file in files if (file.name, file.size, file.written_ns) not in known]
+        summary.known_files = len(files) - len(new)
+        progress(sum(file.size for file in files) - sum(file.size for file in new))
+        for batch in _batches(new):
+            with connection.transaction():
+                _Batch(connection, summary).load(batch, progress)
+    return summary
+
+
+def _batches(files: list[SpoolFile]) -> Iterator[list[SpoolFile]]:
+    batch: list[SpoolFile] = []
+    size = 0
+    for file in files:
+        batch.append(file)
+        size += file.size
+        if size >= _BATCH_BYTES:
+            yield batch
+            batch, size = [], 0
+    if batch:
+        yield batch
+
+
+class _Batch:
+    def __init__(self, connection: Connection, summary: Summary) -> None:
+        self._connection = connection
+        self._summary = summary
+        self._arrivals = Arrivals(connection)
+        self._oldest = scalar(connection, "SELECT pruned_before()")
+        self._keys = [key for (key,) in connection.execute("SELECT fingerprint FROM accepted_keys")]
+        self._entries: list[_Entry] = []
+        self._failed: list[int] = []
+
+    def load(self, files: list[SpoolFile], progress: Callable[[int], object]) -> None:
+        connection = self._connection
+        digests = self._digests(files)
+        seen = "SELECT digest, id, name, size, written_ns, digest, records, last_time FROM spool_files WHERE digest = ANY(%b)"
+        loaded = {row[0]: _Entry(*row[1:]) for row in connection.execute(seen, [list(digests.values())])}
+        first_id = scalar(connection, "SELECT coalesce(max(id), 0) + 1 FROM spool_files")
+        try:
+            for file_id, (file, digest) in enumerate(digests.items(), first_id):
+                entry = _Entry(file_id, file.name, file.size, file.written_ns, digest, 0, None)
+                if digest in loaded:
+                    self._summary.known_files += 1
+                    self._entries.append(entry._replace(last_time=loaded[digest].last_time))
+                elif done := self._try(file, entry):
+                    loaded[digest] = done
+                    self._entries.append(done)
+                progress(file.size)
+        finally:
+            self._arrivals.pause()
+        with connection.cursor().copy(f"COPY spool_files ({', '.join(_Entry._fields)}) FROM STDIN") as copy:
+            for entry in self._entries:
+                copy.write_row(entry)
+        keys = "INSERT INTO accepted_keys SELECT unnest(%s::text[]) ON CONFLICT DO NOTHING"
+        connection.execute(keys, [self._keys])
+        stored = self._arrivals.store(without_files=self._failed)
+        self._summary.added += stored.added
+        self._summary.updated += stored.updated
+
+    def _digests(self, files: list[SpoolFile]) -> dict[SpoolFile, bytes]:
+        """Health files come first, while no COPY is open."""
+        digests = {}
+        for file in sorted(files, key=lambda file: not file.name.endswith(HEALTH_SUFFIX)):
+            try:
+                if derived.HEALTH_LOADER or not file.name.endswith(HEALTH_SUFFIX):
+                    digests[file] = file.digest()
+            except OSError as error:
+                self._summary.problems[file] = f"{file.path}: {error.strerror}"
+        return digests
+
+    def _try(self, file: SpoolFile, entry: _Entry) -> _Entry | None:
+        try:
+            if not file.name.endswith(HEALTH_SUFFIX):
+                return self._copy(file.path, entry)
+            with self._connection.transaction():
+                import_module(derived.HEALTH_LOADER or "").load(self._connection, file.path)
+            return entry
+        except DamagedFile as error:
+            problem = f"{file.path} is damaged: {error}. Nothing in it was loaded"
+            with suppress(OSError):  # a folder that is not ours to change
+                aside = file.path.rename(file.path.with_name(file.path.name + SET_ASIDE_SUFFIX))
+                problem += f", and it is set aside as {aside.name}"
+        except HeldFile as error:
+            problem = f"{file.path} was not loaded: {error}"
+        except OSError as error:
+            problem = f"{file.path}: {error.strerror}"
+        self._summary.problems[file] = problem + "."
+        self._failed.append(entry.id)
+        return None
+
+    def _copy(self, path: Path, entry: _Entry) -> _Entry:
+        encoder = RowEncoder(entry.id, self._oldest)
+        for records in read_records(path):
+            try:
+                encoder.add(records)
+            except BadRecord as error:
+                raise DamagedFile(f"record {encoder.records + 1:,}: {error}") from None
+            except NewerRecord as error:
+                raise newer_format(error.args[0]) from None
+            check_keys(encoder.keys, self._keys or encoder.keys[:1])
+            self._send(encoder, at_least=_WAITING_BYTES)
+        self._send(encoder, at_least=1)
+        self._keys = self._keys or encoder.keys  # the first key needs no accepting
+        self._summary.files += 1
+        self._summary.records += encoder.records
+        self._summary.too_old += encoder.too_old
+        last_time = EPOCH + timedelta(microseconds=encoder.latest) if encoder.records else None
+        return entry._replace(records=encoder.records, last_time=last_time)
+
+    def _send(self, encoder: RowEncoder, at_least: int) -> None:
+        for month, rows in encoder.months.items():
+            if len(rows) >= (1 if self._arrivals.month in (month, None) else at_least):
+                self._arrivals.send(month, rows.getvalue())
+                rows.truncate(0)

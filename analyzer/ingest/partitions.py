@@ -1,0 +1,140 @@
+"""The monthly partitions of `events`, and the way of new rows into them.
+
+Rows are first copied into a table with no index. For a new month that table is then indexed and attached;
+for a month that holds data, its rows are merged in by identity. All of it is one transaction.
+"""
+
+from __future__ import annotations
+
+from contextlib import ExitStack
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from typing import TYPE_CHECKING
+
+from psycopg import Copy, errors
+
+from analyzer.database.sql import load_sql, scalar
+from analyzer.ingest.derived import mark_stale
+from analyzer.ingest.rows import COLUMNS, HEADER, TRAILER, next_month
+
+if TYPE_CHECKING:
+    from analyzer.database.connection import Connection
+
+_NAME = "events_%Y_%m"
+_CONTENT = COLUMNS.split(", ")[3:]  # all but the identity and the file
+
+
+def partition_name(month: datetime) -> str:
+    return month.strftime(_NAME)
+
+
+def partition_months(connection: Connection) -> list[datetime]:
+    query = "SELECT relname FROM pg_inherits JOIN pg_class ON oid = inhrelid WHERE inhparent = 'events'::regclass"
+    names = [name for (name,) in connection.execute(query)]
+    return sorted(datetime(int(name[-7:-3]), int(name[-2:]), 1, tzinfo=UTC) for name in names)
+
+
+@dataclass
+class Stored:
+    added: int = 0
+    updated: int = 0
+
+
+class Arrivals:
+    """The rows of one transaction, on their way in."""
+
+    def __init__(self, connection: Connection) -> None:
+        self._connection = connection
+        self._existing = set(partition_months(connection))
+        self._tables: dict[datetime, str] = {}
+        self._rows: dict[datetime, int] = {}
+        self._cursor = connection.cursor()
+        self._open = ExitStack()
+        self._copy: Copy | None = None
+        self.month: datetime | None = None  # of the COPY that is open
+
+    def send(self, month: datetime, rows: bytes) -> None:
+        if self._copy is None or month != self.month:
+            self.pause()
+            table = self._tables.get(month) or self._new_table(month)
+            statement = f"COPY {table} ({COLUMNS}) FROM STDIN (FORMAT binary, FREEZE)"
+            self._copy, self.month = self._open.enter_context(self._cursor.copy(statement)), month
+            self._copy.write(HEADER)
+        self._copy.write(rows)
+
+    def pause(self) -> None:
+        """Ends the open COPY, which frees the connection for other statements."""
+        if self._copy and self.month:
+            copy, month, self._copy, self.month = self._copy, self.month, None, None
+            with self._open:
+                copy.write(TRAILER)
+            self._rows[month] = self._rows.get(month, 0) + self._cursor.rowcount
+
+    def store(self, without_files: list[int]) -> Stored:
+        self.pause()
+        stored = Stored()
+        for month, table in sorted(self._tables.items()):
+            if without_files:
+                gone = self._connection.execute(f"DELETE FROM {table} WHERE file = ANY(%s)", [without_files])
+                self._rows[month] -= gone.rowcount
+            if not self._rows[month]:
+                self._connection.execute(f"DROP TABLE {table}")
+            elif month in self._existing:
+                self._merge(month, stored)
+            else:
+                self._attach(month, stored)
+        return stored
+
+    def _new_table(self, month: datetime) -> str:
+        name = partition_name(month)
+        if month in self._existing:
+            name = f"arriving_{name}"
+            self._connection.execute(f"CREATE TEMPORARY TABLE {name} (LIKE events)")
+        else:
+            self._connection.execute(f"CREATE TABLE {name} (LIKE events INCLUDING DEFAULTS)")
+        self._tables[month] = name
+        return name
+
+    def _attach(self, month: datetime, stored: Stored) -> None:
+        table = self._tables[month]
+        self._index(month)
+        mark_stale(self._connection, table)
+        self._connection.execute(
+            f"ALTER TABLE events ATTACH PARTITION {table} FOR VALUES FROM ('{month}') TO ('{next_month(month)}')"
+        )
+        stored.added += self._rows[month]
+
+    def _index(self, month: datetime) -> None:
+        """Repeats are rare, and building the index is the cheapest way to learn that there are none."""
+        table = self._tables[month]
+        add_key = f"ALTER TABLE {table} ADD PRIMARY KEY (time, id)"
+        try:
+            with self._connection.transaction():
+                self._connection.execute(add_key)
+        except errors.UniqueViolation:
+            repeats = load_sql(__file__, "drop_repeats").format(table=table)
+            self._rows[month] -= self._connection.execute(repeats).rowcount
+            self._connection.execute(add_key)
+
+    def _merge(self, month: datetime, stored: Stored) -> None:
+        arriving, partition = self._tables[month], partition_name(month)
+        self._index(month)
+        execute = self._connection.execute
+        first, last = execute(f"SELECT min(time), max(time) FROM {arriving}").fetchall()[0]
+        between = f"BETWEEN '{first}' AND '{last}'"
+        if scalar(self._connection, f"SELECT true FROM {partition} WHERE time {between} LIMIT 1"):
+            execute(f"ANALYZE {arriving} (time, id)")
+            old, new = (", ".join(f"{side}.{name}" for name in _CONTENT) for side in ("old", "new"))
+            execute(
+                load_sql(__file__, "settle_known").format(
+                    arriving=arriving, partition=partition, between=between, old=old, new=new
+                )
+            )
+            replaced = scalar(self._connection, "SELECT count(*) FROM replaced")
+            mark_stale(self._connection, "replaced")
+            execute("DROP TABLE replaced")
+            stored.updated += replaced
+            stored.added -= replaced
+        stored.added += execute(f"INSERT INTO {partition} SELECT * FROM {arriving}").rowcount
+        mark_stale(self._connection, arriving)
+        execute(f"DROP TABLE {arriving}")

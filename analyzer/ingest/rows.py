@@ -1,0 +1,197 @@
+"""Records as rows of PostgreSQL's binary COPY format, sorted into months. Compiled."""
+
+from binascii import unhexlify
+from datetime import UTC, datetime
+from typing import Final, final
+
+from librt.strings import BytesWriter, write_i16_be, write_i32_be, write_i64_be
+from mypy_extensions import i16, i32, i64
+
+from collector.record import FORMAT_VERSION, Record
+
+# In the order in which `_write` gives them.
+COLUMNS: Final = (
+    "time, id, file, status, page_turn, robot, visitor, url_hash, count, template_set, action, platform, "
+    "source, basis, host, method, group_name, item, title_id, issn, isbn, query, doi, url, rule, "
+    "content_type, origin, device, browser, country, province, city, referrer, step, product, "
+    "referrer_engine, referrer_query, campaign, campaign_source, campaign_medium, cookie, bytes, bytes_up, "
+    "duration_ms"
+)
+_COLUMN_COUNT: Final = 44
+HEADER: Final = b"PGCOPY\n\xff\r\n\0" + bytes(8)
+TRAILER: Final = b"\xff\xff"
+EPOCH: Final = datetime(2000, 1, 1, tzinfo=UTC)  # PostgreSQL's
+_YEARS: Final = range(1970, 2200)
+# Names are keys of indexes, whose entries hold 2,700 bytes in all. Real ones are far shorter.
+MAX_NAME_BYTES: Final = 255
+MAX_ITEM_BYTES: Final = 1000
+_MAX_TEXT_BYTES: Final = 1 << 20
+
+
+class BadRecord(Exception):
+    """It decoded, but cannot be stored."""
+
+
+class NewerRecord(Exception):
+    """Its format is a later one than ours."""
+
+
+def microseconds(time: datetime) -> int:
+    since = time - EPOCH
+    return (since.days * 86400 + since.seconds) * 1_000_000 + since.microseconds
+
+
+@final
+class RowEncoder:
+    """Encodes one file. Rows gather in `months`, under the first instant of theirs, until they are taken."""
+
+    def __init__(self, file: int, oldest: datetime | None) -> None:
+        self.months: dict[datetime, BytesWriter] = {}
+        self.keys: list[str] = []  # fingerprints, as they first appear
+        self.records = 0
+        self.too_old = 0
+        self.latest: i64 = -(1 << 62)
+        self._file: i32 = file
+        self._oldest: i64 = -(1 << 62) if oldest is None else microseconds(oldest)
+        self._key: str | None = None
+        self._month_start: i64 = 0
+        self._month_end: i64 = 0
+        self._rows = BytesWriter()
+
+    def add(self, records: list[Record]) -> None:
+        for record in records:
+            if record.v != FORMAT_VERSION:
+                raise NewerRecord(record.v) if record.v > FORMAT_VERSION else BadRecord("`v` is no version")
+            if record.key != self._key:
+                self._key = record.key
+                if record.key not in self.keys:
+                    self.keys.append(record.key)
+            try:
+                time: i64 = microseconds(record.time)
+            except TypeError:
+                raise BadRecord("`time` has no offset from UTC") from None
+            if time > self.latest:
+                self.latest = time
+            if time < self._oldest:
+                self.too_old += 1
+            else:
+                if not self._month_start <= time < self._month_end:
+                    self._turn_to(record.time)
+                _write(self._rows, record, time, self._file)
+            self.records += 1
+
+    def _turn_to(self, time: datetime) -> None:
+        if time.year not in _YEARS:
+            raise BadRecord(f"`time` is in the year {time.year}")
+        time = time.astimezone(UTC)
+        start = datetime(time.year, time.month, 1, tzinfo=UTC)
+        self._month_start = microseconds(start)
+        self._month_end = microseconds(next_month(start))
+        if start not in self.months:
+            self.months[start] = BytesWriter()
+        self._rows = self.months[start]
+
+
+def next_month(start: datetime) -> datetime:
+    return start.replace(year=start.year + start.month // 12, month=start.month % 12 + 1)
+
+
+def _write(rows: BytesWriter, record: Record, time: i64, file: i32) -> None:
+    write_i16_be(rows, _COLUMN_COUNT)
+    write_i32_be(rows, 8)
+    write_i64_be(rows, time)
+    _hash(rows, record.id, 16)
+    write_i32_be(rows, 4)
+    write_i32_be(rows, file)
+    status = record.status
+    if status is None:
+        write_i32_be(rows, -1)
+    elif 0 <= status <= 9999:
+        write_i32_be(rows, 2)
+        write_i16_be(rows, i16(status))
+    else:
+        raise BadRecord("`status` is out of range")
+    _flag(rows, record.page_turn)
+    _flag(rows, record.robot)
+    _hash(rows, record.visitor, 8)
+    _hash(rows, record.url_hash, 8)
+    count = record.count
+    if not 0 <= count < 1 << 31:
+        raise BadRecord("`count` is out of range")
+    write_i32_be(rows, 4)
+    write_i32_be(rows, i32(count))
+    _text(rows, record.set, MAX_NAME_BYTES)
+    _text(rows, record.action, MAX_NAME_BYTES)
+    _text(rows, record.platform, MAX_NAME_BYTES)
+    _text(rows, record.source, MAX_NAME_BYTES)
+    _text(rows, record.basis, MAX_NAME_BYTES)
+    _text(rows, record.host, MAX_NAME_BYTES)
+    _text(rows, record.method, MAX_NAME_BYTES)
+    _text(rows, record.group, MAX_NAME_BYTES)
+    _text(rows, record.item, MAX_ITEM_BYTES)
+    _text(rows, record.title_id, MAX_NAME_BYTES)
+    _text(rows, record.issn, MAX_NAME_BYTES)
+    _text(rows, record.isbn, MAX_NAME_BYTES)
+    _text(rows, record.query, _MAX_TEXT_BYTES)
+    _text(rows, record.doi, MAX_ITEM_BYTES)
+    _text(rows, record.url, _MAX_TEXT_BYTES)
+    _text(rows, record.rule, MAX_NAME_BYTES)
+    _text(rows, record.content_type, MAX_NAME_BYTES)
+    _text(rows, record.origin, MAX_NAME_BYTES)
+    _text(rows, record.device, MAX_NAME_BYTES)
+    _text(rows, record.browser, MAX_NAME_BYTES)
+    _text(rows, record.country, MAX_NAME_BYTES)
+    _text(rows, record.province, MAX_NAME_BYTES)
+    _text(rows, record.city, MAX_NAME_BYTES)
+    _text(rows, record.referrer, _MAX_TEXT_BYTES)
+    _text(rows, record.step, MAX_NAME_BYTES)
+    _text(rows, record.product, MAX_NAME_BYTES)
+    _text(rows, record.referrer_engine, MAX_NAME_BYTES)
+    _text(rows, record.referrer_query, _MAX_TEXT_BYTES)
+    _text(rows, record.campaign, MAX_NAME_BYTES)
+    _text(rows, record.campaign_source, MAX_NAME_BYTES)
+    _text(rows, record.campaign_medium, MAX_NAME_BYTES)
+    _hash(rows, record.cookie, 8)
+    _amount(rows, record.bytes)
+    _amount(rows, record.bytes_up)
+    _amount(rows, record.duration_ms)
+
+
+def _flag(rows: BytesWriter, value: bool) -> None:
+    write_i32_be(rows, 1)
+    rows.append(1 if value else 0)
+
+
+def _hash(rows: BytesWriter, digits: str | None, size: i32) -> None:
+    if digits is None:
+        write_i32_be(rows, -1)
+        return
+    try:
+        raw = unhexlify(digits)
+    except ValueError:
+        raw = b""
+    if len(raw) != size:
+        raise BadRecord(f"a hash is not {size * 2} hexadecimal digits")
+    write_i32_be(rows, size)
+    rows.write(raw)
+
+
+def _text(rows: BytesWriter, text: str | None, limit: i32) -> None:
+    """Text past the limit is cut, so that one odd URL does not cost its whole file."""
+    if text is None:
+        write_i32_be(rows, -1)
+        return
+    raw = text.encode()
+    if len(raw) > limit:
+        raw = raw[:limit].decode("utf-8", "ignore").encode()
+    write_i32_be(rows, i32(len(raw)))
+    rows.write(raw)
+
+
+def _amount(rows: BytesWriter, amount: int | None) -> None:
+    """An amount that no transfer reaches is a server's false claim, and is stored as unknown."""
+    if amount is None or not 0 <= amount < 1 << 60:
+        write_i32_be(rows, -1)
+    else:
+        write_i32_be(rows, 8)
+        write_i64_be(rows, amount)

@@ -1,0 +1,80 @@
+"""The institution's settings. They live in the database, so that all who use it count alike."""
+
+from __future__ import annotations
+
+import calendar
+from dataclasses import dataclass, fields
+from typing import TYPE_CHECKING
+
+from analyzer.database.sql import scalar, sole_writer
+from collector.errors import FootfallError
+
+if TYPE_CHECKING:
+    from analyzer.database.connection import Connection
+
+_MAX_LENGTH = 200
+
+
+@dataclass(frozen=True)
+class Settings:
+    time_zone: str = "UTC"  # an IANA name; SQL has it as local_zone()
+    fiscal_year_start: int = 1  # the month
+    institution_name: str = ""
+    institution_id: str = ""  # namespace:value, as in ROR:05x2bcf33
+
+
+def read_settings(connection: Connection) -> Settings:
+    stored = dict(connection.execute("SELECT name, value FROM settings").fetchall())
+    return Settings(
+        **{f.name: type(f.default)(stored[f.name]) for f in fields(Settings) if f.name in stored}  # type: ignore[arg-type,call-arg]
+    )
+
+
+def change_setting(connection: Connection, name: str, text: str) -> None:
+    """A new time zone moves every day's boundary, so all is derived again."""
+    from analyzer.ingest.derived import mark_everything_stale, update_derived
+
+    name, text = name.lower().replace("-", "_"), text.strip()
+    value = _checked(connection, name, text)
+    with sole_writer(connection):
+        with connection.transaction():
+            moved = name == "time_zone" and value != read_settings(connection).time_zone
+            connection.execute(
+                "INSERT INTO settings VALUES (%s, %s) ON CONFLICT (name) DO UPDATE SET value = excluded.value",
+                [name, value],
+            )
+            if moved:
+                mark_everything_stale(connection)
+        update_derived(connection)
+
+
+def _checked(connection: Connection, name: str, text: str) -> str:
+    names = [field.name for field in fields(Settings)]
+    if name not in names:
+        raise FootfallError(f"there is no setting {name[:60]!r}; there are {', '.join(names)}")
+    if len(text) > _MAX_LENGTH or not text.isprintable():
+        raise FootfallError(f"{name} must be one line of at most {_MAX_LENGTH} characters")
+    if name == "time_zone":
+        return _time_zone(connection, text)
+    if name == "fiscal_year_start":
+        return _month(text)
+    return text
+
+
+def _time_zone(connection: Connection, text: str) -> str:
+    from zoneinfo import available_timezones
+
+    # PostgreSQL reads "CET" as a fixed offset and "+08" as west of Greenwich, so only places will do.
+    places = {zone.lower(): zone for zone in available_timezones() if "/" in zone or zone == "UTC"}
+    zone = places.get(text.lower().replace(" ", "_"))
+    if not zone or not scalar(connection, "SELECT true FROM pg_timezone_names WHERE name = %s", [zone]):
+        raise FootfallError(f"time_zone must be a name such as Asia/Shanghai or UTC, not {text[:60]!r}")
+    return zone
+
+
+def _month(text: str) -> str:
+    for month in range(1, 13):
+        spellings = (str(month), f"{month:02}", calendar.month_name[month], calendar.month_abbr[month])
+        if text.capitalize() in spellings:
+            return str(month)
+    raise FootfallError(f"fiscal_year_start must be a month, such as 7 or July, not {text[:60]!r}")
