@@ -25,9 +25,8 @@ class Settings:
 
 def read_settings(connection: Connection) -> Settings:
     stored = dict(connection.execute("SELECT name, value FROM settings").fetchall())
-    return Settings(
-        **{f.name: type(f.default)(stored[f.name]) for f in fields(Settings) if f.name in stored}  # type: ignore[arg-type,call-arg]
-    )
+    stored["fiscal_year_start"] = int(stored.get("fiscal_year_start", Settings.fiscal_year_start))
+    return Settings(**stored)
 
 
 def change_setting(connection: Connection, name: str, text: str) -> None:

@@ -7,6 +7,9 @@ import typer
 Db = Annotated[
     str | None,
     typer.Option(
-        "--db", envvar="FOOTFALL_DB", metavar="URL", help="A postgresql:// URL. Default: the embedded database."
+        "--db",
+        envvar="FOOTFALL_DB",
+        metavar="URL",
+        help="A postgresql:// URL. Default: the embedded database.",
     ),
 ]

@@ -6,10 +6,10 @@ from typing import Annotated, Any
 import typer
 from typer.core import TyperGroup
 
+from analyzer.cli.database import Db
 from analyzer.cli.output import Format, Output
 from collector.cli.running import new_app
 
-Db = Annotated[str | None, typer.Option("--db")]
 _METAVARS = {"count": "N", "number": "N", "day": "DAY", "last day": "DAY", "text": "TEXT"}
 
 
@@ -20,13 +20,12 @@ def _command(name: str) -> Any:
     report = find_report(name)
 
     def run(db: Db = None, format: Format = None, output: Output = None, **values: str | bool | None) -> None:
-        import psycopg
-
+        from analyzer.database.connection import connect
         from analyzer.reports.output import show
 
         given = {key[:-1]: str(value) for key, value in values.items() if value not in (None, False)}
         report.filters(given)  # a slip is told before the database starts
-        with psycopg.connect(db or "") as connection:
+        with connect(db) as connection:
             table = report.run(connection, given)
         show(table, format, output)
 

@@ -128,17 +128,17 @@ class _Batch:
     def load(self, files: list[SpoolFile], progress: Callable[[int], object]) -> None:
         connection = self._connection
         digests = self._digests(files)
-        seen = "SELECT digest, id, name, size, written_ns, digest, records, last_time FROM spool_files WHERE digest = ANY(%b)"
-        loaded = {row[0]: _Entry(*row[1:]) for row in connection.execute(seen, [list(digests.values())])}
+        seen = "SELECT digest, last_time FROM spool_files WHERE digest = ANY(%b)"
+        loaded = dict(connection.execute(seen, [list(digests.values())]).fetchall())
         first_id = scalar(connection, "SELECT coalesce(max(id), 0) + 1 FROM spool_files")
         try:
             for file_id, (file, digest) in enumerate(digests.items(), first_id):
                 entry = _Entry(file_id, file.name, file.size, file.written_ns, digest, 0, None)
                 if digest in loaded:
                     self._summary.known_files += 1
-                    self._entries.append(entry._replace(last_time=loaded[digest].last_time))
+                    self._entries.append(entry._replace(last_time=loaded[digest]))
                 elif done := self._try(file, entry):
-                    loaded[digest] = done
+                    loaded[digest] = done.last_time
                     self._entries.append(done)
                 progress(file.size)
         finally:
@@ -199,7 +199,7 @@ class _Batch:
         self._summary.files += 1
         self._summary.records += encoder.records
         self._summary.too_old += encoder.too_old
-        last_time = EPOCH + timedelta(microseconds=encoder.latest) if encoder.records else None
+        last_time = EPOCH + timedelta(microseconds=int(encoder.latest)) if encoder.records else None
         return entry._replace(records=encoder.records, last_time=last_time)
 
     def _send(self, encoder: RowEncoder, at_least: int) -> None:

@@ -29,7 +29,9 @@ def partition_name(month: datetime) -> str:
 
 
 def partition_months(connection: Connection) -> list[datetime]:
-    query = "SELECT relname FROM pg_inherits JOIN pg_class ON oid = inhrelid WHERE inhparent = 'events'::regclass"
+    query = (
+        "SELECT relname FROM pg_inherits JOIN pg_class ON oid = inhrelid WHERE inhparent = 'events'::regclass"
+    )
     names = [name for (name,) in connection.execute(query)]
     return sorted(datetime(int(name[-7:-3]), int(name[-2:]), 1, tzinfo=UTC) for name in names)
 
