@@ -41,9 +41,8 @@ class Cascade:
         self.watched_ids = self.library.watched([*config.watch, "site"])
         self.recorder = recorder
         self._hosts: dict[bytes, Watched | None] = {}
-        # Requests by platform that reached stage 6. A fall in the matched share means that its URLs changed.
-        self.matched: dict[str, int] = {}
-        self.unmatched: dict[str, int] = {}
+        # [matched, unmatched] requests at stage 6, by hour and platform. See collector.health.
+        self.tallies: dict[tuple[int, str], list[int]] = {}
 
     def watched(self, authority: bytes) -> Watched | None:
         """Stage 4, on a Host header or a server name."""
@@ -64,8 +63,8 @@ class Cascade:
         if is_dropped_asset(hit.target, hit.content_type, site.kept_assets):
             return CONTENT_TYPE
         match = site.rules.match(hit.method, site.host, hit.target, hit.content_type)
-        tally = self.unmatched if match is None else self.matched
-        tally[site.template.id] = tally.get(site.template.id, 0) + 1
+        tally = self.tallies.setdefault((int(hit.time_us // 3_600_000_000), site.template.id), [0, 0])
+        tally[1 if match is None else 0] += 1
         if match is None:
             return TEMPLATE
         if self.recorder is not None:

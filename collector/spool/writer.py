@@ -1,59 +1,67 @@
-"""Writing records to the spool. A file gets its final name only when it is complete and synced."""
+"""The spool of a replay or an import. Its input can be read again, so a full disk is simply an error."""
 
-import os
-import time
 from pathlib import Path
-from typing import BinaryIO, Self
+from typing import Self
 
 import msgspec
 import zstandard
 
-from collector.record import RECORDS_SUFFIX, Record
-
-FRAME_BYTES = 1 << 20
-FILE_BYTES = 64 << 20
+from collector.cascade.funnel import Funnel
+from collector.health import Command, Tallies, run_health
+from collector.record import HEALTH_SUFFIX, RECORDS_SUFFIX, Record
+from collector.spool.files import FILE_BYTES, FRAME_BYTES, OpenFile, recover
 
 
 class Spool:
     def __init__(self, folder: Path) -> None:
         folder.mkdir(parents=True, exist_ok=True)
+        recover(folder)
         self.folder = folder
         self.records = 0
         self.bytes = 0
         self._lines = bytearray()
         self._encode = msgspec.json.Encoder().encode_into
-        self._compressor = zstandard.ZstdCompressor(level=3, write_checksum=True)
-        self._file: BinaryIO | None = None
+        self._compress = zstandard.ZstdCompressor(level=1, write_checksum=True).compress
+        self._file: OpenFile | None = None
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
-        self._flush()
-        self._finish()
+        try:
+            self._flush()
+        finally:
+            self._finish()
 
     def write(self, record: Record) -> None:
-        self._encode(record, self._lines, -1)
-        self._lines += b"\n"
+        lines = self._lines
+        self._encode(record, lines, -1)
+        lines.append(10)
         self.records += 1
-        if len(self._lines) >= FRAME_BYTES:
+        if len(lines) >= FRAME_BYTES:
             self._flush()
+
+    def write_health(self, command: Command, collector: str, funnel: Funnel, tallies: Tallies) -> None:
+        """Call it once, after the `with` block."""
+        health = run_health(command, collector, funnel, tallies, self.records, self.bytes)
+        file = OpenFile(self.folder, HEALTH_SUFFIX)
+        try:
+            file.append(self._compress(msgspec.json.encode(health) + b"\n"))
+        finally:
+            file.finish()
 
     def _flush(self) -> None:
         if not self._lines:
             return
-        if self._file is None:
-            name = f"{time.strftime('%Y%m%dT%H%M%SZ', time.gmtime())}-{os.urandom(6).hex()}.open"
-            self._file = (self.folder / name).open("xb")
-        self.bytes += self._file.write(self._compressor.compress(self._lines))
+        frame = self._compress(self._lines)
         self._lines.clear()
-        if self._file.tell() >= FILE_BYTES:
+        self._file = self._file or OpenFile(self.folder, RECORDS_SUFFIX)
+        self._file.append(frame)
+        self.bytes += len(frame)
+        if self._file.size >= FILE_BYTES:
             self._finish()
 
     def _finish(self) -> None:
-        if self._file is not None:
-            with self._file as file:
-                file.flush()
-                os.fsync(file.fileno())
-            os.rename(file.name, Path(file.name).with_suffix(RECORDS_SUFFIX))
-            self._file = None
+        file, self._file = self._file, None
+        if file is not None:
+            file.finish()
