@@ -1,0 +1,1 @@
+"""Suggesting cities from what people search for. See docs/cities.md."""

@@ -1,0 +1,44 @@
+"""Cutting a guide into passages: the unit that is retrieved, and quoted as a reason."""
+
+import re
+from collections.abc import Iterator
+
+# About 50 to 120 English words: one topic, and within what a small embedding model reads well.
+MIN_CHARACTERS = 300
+MAX_CHARACTERS = 700
+
+_SENTENCE_END = re.compile(r"(?<=[.!?])\s+|(?<=[。！？])")
+
+
+def sentences(text: str) -> list[str]:
+    return [sentence for sentence in _SENTENCE_END.split(text) if sentence]
+
+
+def _pieces(paragraph: str) -> Iterator[str]:
+    if len(paragraph) <= MAX_CHARACTERS:
+        yield paragraph
+        return
+    for sentence in sentences(paragraph):
+        start = 0
+        while len(sentence) - start > MAX_CHARACTERS:
+            space = sentence.rfind(" ", start + MIN_CHARACTERS, start + MAX_CHARACTERS)
+            end = space if space > 0 else start + MAX_CHARACTERS
+            yield sentence[start:end].strip()
+            start = end
+        yield sentence[start:].strip()
+
+
+def passages(guide: str) -> Iterator[str]:
+    """Whole paragraphs where they fit. Short ones are joined, and long ones cut between sentences."""
+    held = ""
+    for line in guide.splitlines():
+        for piece in _pieces(" ".join(line.split())):
+            if held and len(held) + len(piece) > MAX_CHARACTERS:
+                yield held
+                held = ""
+            held = f"{held} {piece}".strip()
+        if len(held) >= MIN_CHARACTERS:
+            yield held
+            held = ""
+    if held:
+        yield held
