@@ -63,7 +63,7 @@ class Gauges(msgspec.Struct):
 
 
 class Health(msgspec.Struct, omit_defaults=True):
-    """A period of a live capture, which lies within one quarter of an hour, or a whole replay or import."""
+    """A period of a live capture, which lies within one hour of UTC, or a whole replay or import."""
 
     v: int
     id: str  # 128 bits in hex. Of two lines with one id, the one written later counts.

@@ -30,9 +30,10 @@ AREAS: tuple[str, ...] = (
     # Search terms
     # Cities
     # Alerts
+    "analyzer.health.busy",
 )
 # A module with load(connection, path), which loads one *.health.zst file or raises DamagedFile.
-HEALTH_LOADER: str | None = None
+HEALTH_LOADER: str | None = "analyzer.health.load"
 
 SLOT = timedelta(minutes=15)  # every time zone's hours start on one of these
 SLOT_OF_EVENT = "date_bin('15 minutes', time, timestamptz '2000-01-01Z')"

@@ -74,7 +74,7 @@ def find_files(paths: Sequence[Path]) -> list[SpoolFile]:
 def read_records(path: Path) -> Iterator[list[Record]]:
     """A checksum comes last, so nothing that this yields is sound until it has ended."""
     records_before = 0
-    for lines in _whole_lines(path):
+    for lines in whole_lines(path):
         try:
             records = _DECODER.decode_lines(lines)
         except (ValueError, RecursionError) as error:
@@ -88,7 +88,7 @@ def read_records(path: Path) -> Iterator[list[Record]]:
 _values = msgspec.structs.astuple
 
 
-def _whole_lines(path: Path) -> Iterator[bytes]:
+def whole_lines(path: Path) -> Iterator[bytes]:
     rest = b""
     with path.open("rb") as raw, xopen(raw, "rb", threads=0, format="zst") as file:
         while True:

@@ -18,6 +18,8 @@ _MODULES: dict[str, tuple[str, ...]] = {
     # Websites
     # Cities
     # Collectors and alerts
+    "analyzer.health.reports": ("coverage", "collectors", "filters"),
+    "analyzer.health.alerts": ("alerts",),
 }
 
 

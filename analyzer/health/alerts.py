@@ -1,0 +1,107 @@
+"""What somebody should look into: bulk downloading, a template that stopped fitting, an unnamed proxy."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from datetime import datetime, time
+from typing import TYPE_CHECKING, Any
+
+from analyzer.database.sql import load_sql
+from analyzer.health.bounds import bounds
+from analyzer.health.busy import LEAST
+from analyzer.reports.definition import Report
+from analyzer.reports.filters import Filters, Option
+from analyzer.reports.table import Column, Row, Table
+from collector.errors import FootfallError
+
+if TYPE_CHECKING:
+    from analyzer.database.connection import Connection
+
+_BULK_DOWNLOADS = 50  # more than anybody reads in an hour
+
+
+def _bulk_downloads(connection: Connection, parameters: dict[str, Any]) -> Iterator[Row]:
+    found = connection.execute(load_sql(__file__, "bulk_downloads"), parameters)
+    for hour, visitor, platform, full_texts, platforms, basis, robot, hours in found:
+        detail = f"{full_texts:,} different full texts in an hour"
+        detail += f", on {platforms} platforms" * (platforms > 1) + ", by a script" * robot
+        detail += f"; {hours} such hours that day." if hours > 1 else "."
+        if basis == "address":
+            detail += (
+                " The visitor is known only by address, and may be a shared address (NAT, VPN or proxy)."
+            )
+        yield hour, "bulk downloading", platform, visitor, full_texts, detail
+
+
+def _collapsed_shares(connection: Connection, parameters: dict[str, Any]) -> Iterator[Row]:
+    found = connection.execute(load_sql(__file__, "collapsed_shares"), parameters)
+    for first, last, platform, source, matched, requests, usual, lasting in found:
+        detail = (
+            f"Its template fits {matched / requests:.0%} of requests "
+            f"{'on the wire' if source == 'wire' else 'in logs'} "
+            f"{f'since {first}' if lasting else f'from {first} to {last}'}, and {usual:.0%} before. "
+            "Its URLs may have changed: see `collector templates gaps`."
+        )
+        yield (
+            datetime.combine(last, time()),
+            "matched share collapsed",
+            platform,
+            None,
+            requests - matched,
+            detail,
+        )
+
+
+def _unnamed_proxies(connection: Connection, parameters: dict[str, Any]) -> Iterator[Row]:
+    found = connection.execute(load_sql(__file__, "unnamed_proxies"), parameters)
+    for hour, visitor, hours, mirrored, platforms, echoes in found:
+        if echoes >= LEAST["least_echoes"]:
+            detail = (
+                f"{echoes:,} requests of one mirrored client are in an imported log too, so they count twice."
+            )
+        else:
+            detail = (
+                f"One mirrored client made up to {mirrored:,} requests or connections an hour, "
+                f"to {platforms} platforms, in {hours:,} hour{'s' * (hours != 1)}."
+            )
+        detail += " If it is a proxy whose log you import, add it to `logged_proxies`."
+        yield hour, "unnamed proxy", None, visitor, mirrored, detail
+
+
+def alerts(connection: Connection, filters: Filters) -> Table:
+    parameters = (
+        {"downloads": _BULK_DOWNLOADS, "platform": filters.platform} | LEAST | bounds(connection, filters)
+    )
+    if filters.options.get("downloads", _BULK_DOWNLOADS) < LEAST["least_full_texts"]:
+        raise FootfallError(f"--downloads must be at least {LEAST['least_full_texts']}")
+    kinds = (_bulk_downloads, _collapsed_shares, _unnamed_proxies)
+    rows = [row for kind in kinds for row in kind(connection, parameters)]
+    rows.sort(key=lambda row: (row[0], row[4], row[5]), reverse=True)
+    columns = [
+        Column("time", "time"),
+        Column("alert"),
+        Column("platform"),
+        Column("visitor"),
+        Column("count", "count"),
+        Column("detail"),
+    ]
+    return Table(columns, rows[: filters.top], [] if rows else ["There is nothing to look into."])
+
+
+REPORTS = [
+    Report(
+        "alerts",
+        "Bulk downloading, platforms whose URLs have changed, and proxies that may be counted twice.",
+        alerts,
+        takes=("from", "to", "platform", "top"),
+        options=(
+            Option(
+                "downloads",
+                f"Different full texts in an hour that count as bulk. Default: {_BULK_DOWNLOADS}.",
+                "count",
+                _BULK_DOWNLOADS,
+            ),
+        ),
+        default_top=100,
+    )
+]

@@ -1,0 +1,139 @@
+"""What the collectors say of themselves: when they were down or lossy, and what their filters dropped."""
+
+from __future__ import annotations
+
+from datetime import timedelta
+from typing import TYPE_CHECKING
+
+from analyzer.database.sql import load_sql
+from analyzer.health.bounds import bounds
+from analyzer.reports.definition import Report
+from analyzer.reports.filters import Filters, Option
+from analyzer.reports.table import Column, Row, Table, counts
+from collector.cascade.funnel import HOST, KEPT, PROTOCOL, UNREADABLE, VERDICTS
+
+if TYPE_CHECKING:
+    from analyzer.database.connection import Connection
+
+# A file is finished within five minutes and shipped within five more.
+_SILENCE = {"overdue": timedelta(minutes=30), "retired": timedelta(days=30)}
+_FULLY_UP = 0.99  # a restart is no outage
+_DROPPED_SHARE = 0.001
+_MIRROR_LOSS = 0.01
+_NO_COLLECTOR = "No live collector has reported. Run `collector capture`, then `analyzer ingest`."
+_COLLECTOR = Option("collector", "Only this collector, by its name.")
+
+
+def _lossy(packets: int, dropped: int, mirror_loss: float | None, lost: int) -> bool:
+    return lost > 0 or dropped > _DROPPED_SHARE * int(packets + dropped) or (mirror_loss or 0) > _MIRROR_LOSS
+
+
+def coverage(connection: Connection, filters: Filters) -> Table:
+    parameters = bounds(connection, filters) | _SILENCE | {"by": filters.by or "hour"}
+    found = connection.execute(load_sql(__file__, "coverage"), parameters).fetchall()
+    rows: list[Row] = []
+    for period, collector, up, silent, packets, dropped, mirror_loss, lost, restarts, records in found:
+        if up == 0:
+            state = "down"
+        elif up < _FULLY_UP:
+            state = "partial"
+        elif restarts or _lossy(packets, dropped, mirror_loss, lost):
+            state = "lossy"
+        else:
+            state = "silent" if silent else "ok"
+        if state != "ok" or not filters.options.get("problems"):
+            when = period.date() if filters.by else period
+            rows.append((when, collector, state, up, packets, dropped, mirror_loss, lost, records))
+    columns = [
+        Column("period", "day" if filters.by else "time"),
+        Column("collector"),
+        Column("state"),
+        Column("up", "share"),
+        *counts("packets", "dropped"),
+        Column("mirror_loss", "share"),
+        *counts("lost_records", "records"),
+    ]
+    notes = []
+    if any(row[2] != "ok" for row in rows):
+        notes.append(
+            "Where the state is not ok, use was undercounted. Down, partial: the collector or its link was off "
+            "for all or some of the time. Lossy: packets or records were lost. Silent: an hour had no web traffic."
+        )
+    elif not rows:
+        notes.append("No collector was down or lossy." if found else _NO_COLLECTOR)
+    return Table(columns, rows, notes)
+
+
+def collectors(connection: Connection, filters: Filters) -> Table:
+    found = connection.execute(load_sql(__file__, "collectors"), bounds(connection, filters) | _SILENCE)
+    rows = [
+        (name, "overdue" if overdue else "lossy" if _lossy(*rest[4:8]) or rest[-1] else "ok", *rest)
+        for name, overdue, *rest in found
+    ]
+    columns = [
+        Column("collector"),
+        Column("state"),
+        Column("interfaces", "list"),
+        *(Column(name, "time") for name in ("last_seen", "last_packet", "last_record")),
+        *counts("packets", "dropped"),
+        Column("mirror_loss", "share"),
+        *counts("lost_records", "flows", "backlog_files", "backlog_bytes", "waiting_records"),
+    ]
+    note = "Packets, drops and losses are those of the 24 hours before it was last seen."
+    return Table(columns, rows, [note if rows else _NO_COLLECTOR])
+
+
+def filter_funnel(connection: Connection, filters: Filters) -> Table:
+    parameters = bounds(connection, filters) | {"source": filters.source}
+    rows: list[Row] = []
+    notes = []
+    for unit, by_verdict, sizes, filtered, filtered_bytes, drops in connection.execute(
+        load_sql(__file__, "filters"), parameters
+    ):
+        stages = [("kernel filter", filtered, filtered_bytes)] if filtered else []
+        first = PROTOCOL if unit == "packets" or any(by_verdict[PROTOCOL:HOST]) else HOST
+        stages += [(VERDICTS[n].replace("_", " "), by_verdict[n], sizes[n]) for n in range(first, KEPT)]
+        left = total = by_verdict[KEPT] + sum(stage[1] for stage in stages)
+        bytes_left = sizes[KEPT] + sum(stage[2] for stage in stages)
+        for name, count, size in stages:
+            kept = (left - count) / total if total else None
+            rows.append((name, unit, left, left - count, bytes_left, bytes_left - size, kept))
+            left, bytes_left = left - count, bytes_left - size
+        if filtered:
+            notes.append("The kernel filter does most of the work of the protocol, IP and port stages.")
+        if by_verdict[UNREADABLE]:
+            notes.append(f"{by_verdict[UNREADABLE]:,} more {unit} were unreadable.")
+        if drops:
+            notes.append(f"{drops:,} more packets were dropped before the collector could read them.")
+    columns = [
+        Column("stage"),
+        Column("unit"),
+        *counts("in", "out", "bytes_in", "bytes_out"),
+        Column("kept", "share"),
+    ]
+    if not rows:
+        notes.append(
+            "Nothing was read. Run `collector capture`, `replay` or `import`, then `analyzer ingest`."
+        )
+    return Table(columns, rows, notes)
+
+
+REPORTS = [
+    Report(
+        "coverage",
+        "When each live collector was down or lossy, by the hour.",
+        coverage,
+        takes=("from", "to", "by"),
+        options=(_COLLECTOR, Option("problems", "Leave out the periods that were ok.", "flag")),
+    ),
+    Report(
+        "collectors", "How each live collector last stood: drops, loss and backlog.", collectors, takes=()
+    ),
+    Report(
+        "filters",
+        "What went into and came out of each of the collector's six filters.",
+        filter_funnel,
+        takes=("from", "to", "source"),
+        options=(_COLLECTOR,),
+    ),
+]

@@ -1,0 +1,52 @@
+-- Derives busy_hours between two whole hours. Few visitors are busy, so the costly counts are made for them alone.
+WITH watched AS NOT MATERIALIZED (
+    SELECT
+        date_bin('1 hour', time, timestamptz '2000-01-01Z') AS hour,
+        time, visitor, basis, robot, platform, source, url_hash, item,
+        -- A download in parts counts, and so does a script's: the publisher sees those too.
+        action = 'fulltext' AND coalesce(status, 200) IN (200, 206, 304) AND method IS DISTINCT FROM 'HEAD' AS full_text,
+        source = 'wire' AND basis = 'address' AS mirrored
+    FROM events
+    WHERE time >= %(start)s AND time < %(end)s AND template_set <> 'site' AND visitor IS NOT NULL
+),
+
+totals AS (
+    SELECT hour, visitor, count(*) FILTER (WHERE full_text) AS full_texts, count(*) FILTER (WHERE mirrored) AS mirrored
+    FROM watched
+    WHERE full_text OR mirrored
+    GROUP BY hour, visitor
+    HAVING count(*) >= %(least_echoes)s
+),
+
+echoed AS (
+    SELECT hour, visitor, count(*) AS echoes
+    FROM watched AS seen
+    WHERE mirrored AND url_hash IS NOT NULL
+        AND EXISTS (SELECT FROM totals WHERE totals.mirrored >= %(least_echoes)s)
+        AND EXISTS (SELECT FROM watched WHERE source = 'log')
+        AND EXISTS (
+            SELECT FROM watched AS logged
+            WHERE logged.source = 'log' AND logged.url_hash = seen.url_hash AND logged.hour = seen.hour
+                AND logged.time BETWEEN seen.time - interval '5 s' AND seen.time + interval '5 s'
+        )
+    GROUP BY hour, visitor
+),
+
+busy AS (
+    SELECT hour, visitor, coalesce(echoes, 0) AS echoes
+    FROM totals LEFT JOIN echoed USING (hour, visitor)
+    WHERE full_texts >= %(least_full_texts)s OR mirrored >= %(least_mirrored)s OR echoes >= %(least_echoes)s
+)
+
+INSERT INTO busy_hours
+SELECT
+    hour, visitor, min(basis), bool_or(robot),
+    count(DISTINCT platform || ' ' || coalesce(item, url_hash::text)) FILTER (WHERE full_text),
+    array_agg(DISTINCT platform) FILTER (WHERE full_text),
+    mode() WITHIN GROUP (ORDER BY platform) FILTER (WHERE full_text),
+    count(*) FILTER (WHERE mirrored),
+    array_agg(DISTINCT platform) FILTER (WHERE mirrored),
+    echoes
+FROM busy JOIN watched USING (hour, visitor)
+WHERE EXISTS (SELECT FROM busy)
+GROUP BY hour, visitor, echoes

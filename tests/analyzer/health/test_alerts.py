@@ -1,0 +1,56 @@
+from collector.cascade.funnel import Funnel
+from collector.health import run_health
+from tests.records import START, hashed, record
+
+
+def test_bulk_downloading_counts_different_full_texts(load, report):
+    script = [
+        record(time=n * 50, visitor="bot", item=f"a{n}", robot=True, basis="address") for n in range(60)
+    ]
+    load(script[:30])
+    assert report("alerts") == []
+    load(
+        script[30:]
+        + [record(time=n, visitor="viewer", item="book", status=206) for n in range(300)]
+        + [record("abstract", time=n, visitor="skimmer", item=f"a{n}") for n in range(300)]
+        + [record(time=n, visitor="refused", item=f"a{n}", status=403) for n in range(300)]
+        + [record(time=n * 200, visitor="steady", item=f"a{n}") for n in range(100)]
+        + [record(time=n, visitor="keen", item=f"a{n}") for n in range(30)]
+    )
+    (alert,) = report("alerts")
+    assert (alert["alert"], alert["visitor"], alert["count"]) == ("bulk downloading", hashed("bot"), 60)
+    assert "shared address" in alert["detail"]
+    assert ["shared address" in row["detail"] for row in report("alerts", downloads="30")] == [True, False]
+    assert report("alerts", platform="other") == report("alerts", **{"from": "2026-03-03"}) == []
+
+
+def test_a_collapsing_matched_share(load_health, report):
+    first_hour = int(START.timestamp() // 3600)
+    days = {
+        "changed": [(80, 20)] * 10 + [(2, 98)] * 3,
+        "little-used": [(4, 1)] * 20 + [(0, 5)] * 8,
+        "steady": [(80, 20)] * 10 + [(50, 50)] * 3,
+        "one-odd-day": [(80, 20)] * 10 + [(0, 4), (80, 20)],
+        "always-low": [(1, 99)] * 30,
+    }
+    tallies = {(first_hour + 24 * n, name): day for name in days for n, day in enumerate(days[name])}
+    load_health([run_health("import", "proxy", Funnel("lines", [0] * 8, [0] * 8), tallies, 0, 0)])
+    little, changed = report("alerts")
+    assert (little["platform"], changed["platform"]) == ("little-used", "changed")
+    assert "2% of requests in logs since 2026-03-12, and 80% before" in changed["detail"]
+    assert report("alerts", to="2026-03-11") == []
+
+
+def test_a_mirrored_client_that_looks_like_a_proxy(load, report):
+    wire = {"source": "wire", "basis": "address"}
+    load(
+        [record("visit", time=n * 10, visitor="gateway", platform=f"p{n % 15}", **wire) for n in range(300)]
+        + [record("visit", time=n * 10, visitor="reader", platform=f"p{n % 4}", **wire) for n in range(300)]
+        + [record(time=n * 60, visitor="squid", item=f"a{n}", **wire) for n in range(8)]
+        + [record(time=n * 60 + 30, visitor="classmate", item=f"a{n}", **wire) for n in range(8)]
+    )
+    assert [row["visitor"] for row in report("alerts")] == [hashed("gateway")]
+    load([record(time=n * 60 + 1, visitor=f"login{n}", item=f"a{n}") for n in range(8)])
+    gateway, squid = report("alerts")
+    assert (gateway["alert"], squid["visitor"]) == ("unnamed proxy", hashed("squid"))
+    assert "count twice" in squid["detail"]
