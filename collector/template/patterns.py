@@ -16,7 +16,12 @@ SHAPES = {
 FIELDS = ("item", "doi", "title", "issn", "isbn", "query", "page", "product")
 OPERATORS = {"(": "(?:", ")": ")", "|": "|", "[": "(?:", "]": ")?"}
 CLOSERS = {"(": ")", "[": "]"}
-TOKEN = re.compile(r"\\.|\*\*|\{(\w*)(?::((?:\\.|[^{}\\]|\{[\d,]+\})+))?\}|.", re.DOTALL)
+REGEX_PIECE = r"\\.|[^{}\\]|\{[\d,]+\}"
+# A capture's regex may hold further captures: a DOI often has the ISBN or the journal in it.
+INNER_CAPTURE = re.compile(rf"\\.|\{{([a-z]+)(?::((?:{REGEX_PIECE})+))?\}}")
+TOKEN = re.compile(
+    rf"\\.|\*\*|\{{(\w*)(?::((?:{REGEX_PIECE}|\{{[a-z]+(?::(?:{REGEX_PIECE})+)?\}})+))?\}}|.", re.DOTALL
+)
 PLAIN_GROUP = re.compile(r"(\\.|\[(?:\\.|[^]\\])*\])|\((?!\?)")
 
 OPTIONS = re2.Options()
@@ -44,11 +49,7 @@ def translate(pattern: str, *, in_path: bool) -> Translation:
     for token in TOKEN.finditer(pattern.rstrip("/") if in_path else pattern):
         text, field, shape = token[0], token[1], token[2]
         if field is not None:
-            if (field or not shape) and field not in FIELDS:
-                raise PatternError(f"{text} is no capture; use one of {', '.join(FIELDS)}")
-            shape = _without_groups(shape) if shape else SHAPES.get(field, some_text)
-            pieces.append(f"({shape})" if field else f"(?:{shape})")
-            fields += [field] if field else []
+            pieces.append(_capture(field, shape, some_text, fields))
         elif text in OPERATORS:
             if text in CLOSERS:
                 open_brackets.append(CLOSERS[text])
@@ -60,10 +61,25 @@ def translate(pattern: str, *, in_path: bool) -> Translation:
         elif text == "/" and in_path:
             pieces.append("/+")
         else:
-            pieces.append({"*": some_text, "**": ".*?"}.get(text) or re.escape(text[-1]))
+            pieces.append({"*": some_text, "**": ".*?", "#": r"\d+"}.get(text) or re.escape(text[-1]))
     if open_brackets:
         raise PatternError(f"{open_brackets[-1]} is missing")
     return Translation(f"(?:{''.join(pieces)}){'/*' if in_path else ''}".encode(), tuple(fields))
+
+
+def _capture(field: str, shape: str | None, some_text: str, fields: list[str]) -> str:
+    """The regex of one capture. Its fields are added to `fields` in the order of their groups."""
+    if (field or not shape) and field not in FIELDS:
+        raise PatternError(f"{{{field}}} is no capture; use one of {', '.join(FIELDS)}")
+    fields += [field] if field else []
+    if shape:
+        regex = INNER_CAPTURE.sub(
+            lambda inner: _capture(inner[1], inner[2], some_text, fields) if inner[1] else inner[0],
+            _without_groups(shape),
+        )
+    else:
+        regex = SHAPES.get(field, some_text)
+    return f"({regex})" if field else f"(?:{regex})"
 
 
 def _without_groups(regex: str) -> str:

@@ -126,7 +126,7 @@ class Match:
             if text := self.decoded(raw):
                 fields[field] = text
         for field, recipe in rule.derive:
-            if field not in fields:
+            if field not in fields or "{" + field + "}" in recipe:
                 _derive(fields, field, recipe)
         self.doi = fields["doi"].lower() if "doi" in fields else None
         self.item = fields.get("item") or self.doi
