@@ -16,7 +16,7 @@ CODECS: Final = {
         "gb18030": "gb2312 gbk gb18030 gb cp936",
         "big5hkscs": "big5 big5hkscs cp950",
         "cp932": "shiftjis sjis xsjis windows31j cp932",
-        "euc_jp": "eucjp xeucjp",
+        "euc_jp": "eucjp xeucjp euc",
         "iso2022_jp": "iso2022jp jis",
         "cp949": "euckr ksc5601 ksc56011987 cp949 ms949",
         "cp1250": "windows1250 cp1250",
