@@ -1,6 +1,8 @@
 """The collector's one configuration file. See docs/configuration.md."""
 
+import re
 from pathlib import Path
+from typing import Annotated, Literal
 
 import msgspec
 
@@ -9,17 +11,37 @@ from collector.errors import FootfallError
 from collector.template.library import read_text
 from collector.template.schema import Table, parse
 
+MAX_WORKERS = 64
+Port = Annotated[int, msgspec.Meta(ge=1, le=65535)]
+
+
+class Capture(Table):
+    """What only `collector capture` reads, and only at its start."""
+
+    interfaces: list[str] = []
+    workers: Annotated[int, msgspec.Meta(ge=1, le=MAX_WORKERS)] = 1
+    fanout: Literal["addresses", "connections"] = "addresses"
+    ring_megabytes: Annotated[int, msgspec.Meta(ge=1, le=2048)] = 128  # for each worker and interface
+    rotate_seconds: Annotated[int, msgspec.Meta(ge=1, le=900)] = 300
+    rotate_megabytes: Annotated[int, msgspec.Meta(ge=1, le=1024)] = 64
+    metrics_port: Port | None = None
+    metrics_address: str = "127.0.0.1"
+    metrics_file: str = ""
+
 
 class Config(Table):
     name: str = ""  # this collector's name in records and health figures
     watch: list[str] = msgspec.field(default_factory=lambda: ["library"])
     templates: list[str] = []  # folders, besides the one in the home
-    ports: list[int] = []  # besides the usual ones
+    ports: list[Port] = []  # besides the usual ones
     servers: list[str] = []  # address ranges; with none, all pass
     clients: list[str] = []
+    server_files: list[str] = []  # more ranges; load_config adds them to the two lists above
+    client_files: list[str] = []
     trusted_proxies: list[str] = []  # their X-Forwarded-For names the client
     logged_proxies: list[str] = []  # their logs are imported, so their traffic is dropped
     groups: dict[str, list[str]] = {}
+    capture: Capture = msgspec.field(default_factory=Capture)
 
 
 def load_config(file: Path | None, watch: str | None = None) -> Config:
@@ -36,4 +58,27 @@ def load_config(file: Path | None, watch: str | None = None) -> Config:
                 parse_range(text)
             except ValueError as error:
                 raise FootfallError(f"{file}: {key}: {error}") from None
+    if file:
+        config.servers += [text for name in config.server_files for text in _read_ranges(file.parent / name)]
+        config.clients += [text for name in config.client_files for text in _read_ranges(file.parent / name)]
+        if config.capture.metrics_file:
+            config.capture.metrics_file = str(file.parent / config.capture.metrics_file)
     return config
+
+
+def _read_ranges(file: Path) -> list[str]:
+    """Ranges set apart by lines, spaces, commas or semicolons. A # starts a comment."""
+    ranges = []
+    for number, line in enumerate(read_text(file).splitlines(), 1):
+        for text in re.findall(r"""[^\s,;"']+""", re.sub(r"\s*[-–]\s*", "-", line.partition("#")[0])):
+            try:
+                parse_range(text)
+            except ValueError as error:
+                # A heading holds no address. A slip in the first address must not pass for one.
+                if ranges or re.search(r"\d\.\d+\.|[\da-f]:[\da-f]*:", text, re.IGNORECASE):
+                    raise FootfallError(f"{file}: line {number}: {error}") from None
+            else:
+                ranges.append(text)
+    if not ranges:  # which would let everything pass
+        raise FootfallError(f"{file}: it holds no address range")
+    return ranges
