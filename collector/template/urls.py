@@ -88,7 +88,7 @@ def parse_params(query: bytes) -> dict[bytes, bytes]:
     if query:
         for pair in query.split(b"&"):
             name, _, value = pair.partition(b"=")
-            name = unescape(name).lower()
+            name = unescape(name, True).lower()
             if not params.get(name):
                 params[name] = value
     return params
