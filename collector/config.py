@@ -8,6 +8,7 @@ import msgspec
 
 from collector.cascade.ranges import parse_range
 from collector.errors import FootfallError
+from collector.template.hosts import typed_host, typed_proxy_host
 from collector.template.library import read_text
 from collector.template.schema import Table, parse
 
@@ -41,6 +42,10 @@ class Config(Table):
     trusted_proxies: list[str] = []  # their X-Forwarded-For names the client
     logged_proxies: list[str] = []  # their logs are imported, so their traffic is dropped
     groups: dict[str, list[str]] = {}
+    login_groups: str = ""  # a CSV or xlsx file of login and group
+    geography: str = ""  # a MaxMind database, or a CSV file of address ranges
+    sites: list[str] = []  # hosts of one's own websites
+    proxy_hosts: list[str] = []  # what a rewriting proxy appends to host names
     capture: Capture = msgspec.field(default_factory=Capture)
 
 
@@ -49,6 +54,10 @@ def load_config(file: Path | None, watch: str | None = None) -> Config:
     config = parse(read_text(file), Config, str(file)) if file else Config()
     if file:
         config.templates = [str(file.parent / folder) for folder in config.templates]
+        config.login_groups = config.login_groups and str(file.parent / config.login_groups)
+        config.geography = config.geography and str(file.parent / config.geography)
+    config.sites = [typed_host(site, f"{file}: sites") for site in config.sites]
+    config.proxy_hosts = [typed_proxy_host(host, f"{file}: proxy_hosts") for host in config.proxy_hosts]
     if watch is not None:
         config.watch = watch.lower().replace(",", " ").split()
     lists = {key: getattr(config, key) for key in ("servers", "clients", "trusted_proxies", "logged_proxies")}
@@ -68,7 +77,7 @@ def load_config(file: Path | None, watch: str | None = None) -> Config:
 
 def _read_ranges(file: Path) -> list[str]:
     """Ranges set apart by lines, spaces, commas or semicolons. A # starts a comment."""
-    ranges = []
+    ranges: list[str] = []
     for number, line in enumerate(read_text(file).splitlines(), 1):
         for text in re.findall(r"""[^\s,;"']+""", re.sub(r"\s*[-–]\s*", "-", line.partition("#")[0])):
             try:

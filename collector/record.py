@@ -8,6 +8,8 @@ import msgspec
 FORMAT_VERSION: Final = 1
 RECORDS_SUFFIX: Final = ".jsonl.zst"
 HEALTH_SUFFIX: Final = ".health.zst"
+# A rule id that starts so marks an analytics event: a step or a search, sent beside a page view and itself none.
+EVENT_RULE: Final = "event/"
 
 Action = Literal["visit", "search", "browse", "abstract", "fulltext", "denied", "page"]
 Source = Literal["wire", "log", "analytics"]

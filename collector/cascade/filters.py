@@ -7,27 +7,17 @@ from mypy_extensions import i64
 
 from collector.cascade.funnel import CONTENT_TYPE, KEPT, TEMPLATE
 from collector.cascade.hit import Hit
+from collector.cascade.pages import Pages
 from collector.cascade.recorder import Recorder
+from collector.cascade.referrers import Referrers
+from collector.cascade.watched import Hosts, Watched
 from collector.config import Config
 from collector.template.assets import is_dropped_asset
-from collector.template.hosts import plain_host
-from collector.template.library import Library, Template
-from collector.template.rules import Rules
+from collector.template.library import Library
 
-# Traffic chooses the keys of this cache, so it is emptied when full. A campus sees fewer hosts in an hour.
-MAX_CACHED_HOSTS: Final = 100_000
-MAX_AUTHORITY_BYTES: Final = 262  # the longest name, a trailing dot and a port
+__all__ = ["Cascade", "Watched"]
 
-
-@final
-class Watched:
-    """A host that passed stage 4."""
-
-    def __init__(self, host: str, template: Template) -> None:
-        self.host = host
-        self.template = template
-        self.rules: Rules = template.rules
-        self.kept_assets: list[str] = list(template.head.keep)
+HOUR_US: Final = 3_600_000_000
 
 
 @final
@@ -40,38 +30,39 @@ class Cascade:
         self.library = Library([Path(folder) for folder in config.templates])
         self.watched_ids = self.library.watched([*config.watch, "site"])
         self.recorder = recorder
-        self._hosts: dict[bytes, Watched | None] = {}
+        self.hosts = Hosts(config, self.library, self.watched_ids)
+        self.pages = Pages()
+        self.referrers = Referrers(self.hosts, self.library)
         # [matched, unmatched] requests at stage 6, by hour and platform. See collector.health.
         self.tallies: dict[tuple[int, str], list[int]] = {}
 
     def watched(self, authority: bytes) -> Watched | None:
         """Stage 4, on a Host header or a server name."""
-        if authority in self._hosts:
-            return self._hosts[authority]
-        if len(authority) > MAX_AUTHORITY_BYTES:
-            return None
-        host = plain_host(authority)
-        template = self.library.for_host(host)
-        found = Watched(host, template) if template is not None and template.id in self.watched_ids else None
-        if len(self._hosts) >= MAX_CACHED_HOSTS:
-            self._hosts.clear()
-        self._hosts[authority] = found
-        return found
+        return self.hosts.watched(authority)
 
     def request(self, site: Watched, hit: Hit) -> i64:
         """Stages 5 and 6. Records what is kept, and returns the verdict."""
         if is_dropped_asset(hit.target, hit.content_type, site.kept_assets):
             return CONTENT_TYPE
-        match = site.rules.match(hit.method, site.host, hit.target, hit.content_type)
-        tally = self.tallies.setdefault((int(hit.time_us // 3_600_000_000), site.template.id), [0, 0])
-        tally[1 if match is None else 0] += 1
-        if match is None:
+        return self.content(site, hit)
+
+    def content(self, site: Watched, hit: Hit) -> i64:
+        """Stage 6 alone, for a source that drops assets before it reads the rest of a hit."""
+        page = self.pages.page(site, hit.method, hit.target, hit.content_type)
+        key = (int(hit.time_us // HOUR_US), site.platform)
+        tally = self.tallies.get(key)
+        if tally is None:
+            tally = self.tallies[key] = [0, 0]
+        if page.match is None:
+            tally[1] += 1
             return TEMPLATE
-        if self.recorder is not None:
-            self.recorder.record(site.template, site.host, hit, match)
+        tally[0] += 1
+        recorder = self.recorder
+        if recorder is not None:
+            recorder.sink(recorder.request(hit, page, self.referrers.describe(site, hit.referrer)))
         return KEPT
 
     def visit(self, site: Watched, hit: Hit) -> None:
         """An encrypted connection has nothing for stages 5 and 6 to judge."""
         if self.recorder is not None:
-            self.recorder.record(site.template, site.host, hit, None)
+            self.recorder.sink(self.recorder.visit(site, hit))

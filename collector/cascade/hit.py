@@ -15,6 +15,7 @@ class Hit:
         self.group = ""
         self.agent: bytes | None = None  # None where the source cannot know it
         self.cookies = b""
+        self.visitor_id = b""  # the visitor cookie's value, where the source gives it by itself
         self.referrer = b""
         self.method = ""
         self.target = b""  # path and query

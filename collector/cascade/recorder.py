@@ -2,28 +2,21 @@
 
 from collections.abc import Callable
 from datetime import UTC, datetime, timedelta
-from typing import Final, cast, final
+from typing import Any, Final, final
 
-from collector.cascade.agents import describe_agent
+from mypy_extensions import i64
+
 from collector.cascade.hit import Hit
 from collector.cascade.key import KeyedHash, fingerprint
-from collector.cascade.ranges import RangeMap, packed_address, parse_range
+from collector.cascade.pages import Page
+from collector.cascade.referrers import Referrer
+from collector.cascade.visitors import Visitors
+from collector.cascade.watched import Watched
 from collector.config import Config
-from collector.record import FORMAT_VERSION, Action, Basis, Record, Source
-from collector.template.hosts import plain_host
-from collector.template.library import Template
-from collector.template.rules import Match
-from collector.template.urls import split_url
+from collector.record import FORMAT_VERSION, Record, Source
 
 EPOCH: Final = datetime(1970, 1, 1, tzinfo=UTC)
-
-
-def cookie_value(cookies: bytes, name: bytes) -> bytes:
-    for pair in cookies.split(b";"):
-        found, _, value = pair.strip().partition(b"=")
-        if found == name:
-            return value
-    return b""
+MICROSECOND: Final = timedelta(microseconds=1)
 
 
 @final
@@ -31,73 +24,95 @@ class Recorder:
     def __init__(
         self, config: Config, key: bytes, source: Source, origin: str, sink: Callable[[Record], None]
     ) -> None:
+        self.sink = sink
         self._source: Source = source
         self._origin = origin or None
-        self._sink = sink
         self._fingerprint = fingerprint(key)
         self._identities = KeyedHash(key, b"identity", 16)
-        self._visitors = KeyedHash(key, b"visitor", 8)
         self._urls = KeyedHash(key, b"url", 8)
-        entries = [(parse_range(text), name) for name, ranges in config.groups.items() for text in ranges]
-        self._groups = RangeMap([(first, last, name) for (first, last), name in entries])
+        self._visitors = Visitors(config, key)
+        self._time_us: i64 = 0
+        self._time = EPOCH
 
-    def record(self, template: Template, host: str, hit: Hit, match: Match | None) -> None:
-        """With no match, the record is of an encrypted visit."""
-        address = packed_address(hit.client.decode("latin-1"))
-        cookie: str | None = None
-        if hit.cookies and template.head.cookie:
-            value = cookie_value(hit.cookies, template.head.cookie.encode())
-            cookie = self._visitors.hex(b"cookie " + template.id.encode() + b" " + value) if value else None
-        basis: Basis
-        if hit.login:
-            login = hit.login.decode("utf-8", "surrogateescape").casefold().encode("utf-8", "surrogateescape")
-            basis, visitor = "login", self._visitors.hex(b"login " + login)
-        elif cookie:
-            basis, visitor = "cookie", cookie
-        else:
-            who = (address or hit.client) + b" " + (hit.agent or b"")
-            basis, visitor = "address", self._visitors.hex(b"address " + who)
-        record = Record(
-            FORMAT_VERSION,
-            self._identities.hex(hit.identity),
-            self._fingerprint,
-            EPOCH + timedelta(0, 0, int(hit.time_us)),
-            self._source,
-            visitor,
-            basis,
-            template.set,
-            template.id,
-            host,
-            "visit" if match is None else cast(Action, match.rule.action),
-            self._origin,
-        )
-        record.cookie = cookie
-        record.group = hit.group or (self._groups.get(address) if address else None)
-        if hit.agent is not None:
-            record.robot, record.device, record.browser = describe_agent(hit.agent)
-        if hit.size >= 0:
-            record.bytes = hit.size
+    def visit(self, site: Watched, hit: Hit) -> Record:
+        record = self._start(site, hit, "visit")
         if hit.size_up >= 0:
             record.bytes_up = hit.size_up
         if hit.duration_ms >= 0:
             record.duration_ms = hit.duration_ms
-        if match is not None:
-            self._add_request(record, hit, match)
-        self._sink(record)
+        return record
 
-    def _add_request(self, record: Record, hit: Hit, match: Match) -> None:
-        record.method = hit.method or None
-        record.status = hit.status or None
-        record.content_type = hit.content_type or None
-        record.url = match.stored_url()
-        record.url_hash = self._urls.hex(record.host.encode() + match.stable_url())
+    def request(self, hit: Hit, page: Page, referrer: Referrer | None) -> Record:
+        """Most fields are unknown, and testing one costs less than setting it."""
+        site, match = page.site, page.match
+        assert match is not None
+        record = self._start(site, hit, match.rule.action)
+        if not page.url_hash:
+            page.url_hash = self._urls.hex(site.host_bytes + match.stable_url())
+        record.url = page.url
+        record.url_hash = page.url_hash
         record.rule = match.rule.id
-        record.item = match.item
-        record.doi = match.doi
-        record.title_id = match.title_id
-        record.issn = match.issn
-        record.isbn = match.isbn
-        record.query = match.query or (match.decoded(hit.form_value) or None if hit.form_value else None)
-        record.page_turn = match.page_turn
-        if hit.referrer:
-            record.referrer = plain_host(split_url(hit.referrer)[0]) or None
+        if hit.method:
+            record.method = hit.method
+        if hit.status:
+            record.status = hit.status
+        if hit.content_type:
+            record.content_type = hit.content_type
+        if match.item is not None:
+            record.item = match.item
+            record.doi = match.doi
+        if match.title_id is not None or match.issn is not None or match.isbn is not None:
+            record.title_id = match.title_id
+            record.issn = match.issn
+            record.isbn = match.isbn
+        if match.query is not None or hit.form_value:
+            record.query = match.query or match.decoded(hit.form_value) or None
+        if match.page_turn:
+            record.page_turn = True
+        if referrer is not None:
+            record.referrer = referrer.text
+            if referrer.engine is not None:
+                record.referrer_engine = referrer.engine
+                record.referrer_query = referrer.query
+        if site.own:
+            record.step = match.rule.step
+            record.product = match.product
+            if match.params:
+                record.campaign = page.campaign
+                record.campaign_source = page.campaign_source
+                record.campaign_medium = page.campaign_medium
+        return record
+
+    def _start(self, site: Watched, hit: Hit, action: Any) -> Record:
+        if hit.time_us != self._time_us:
+            self._time_us = hit.time_us
+            self._time = EPOCH + MICROSECOND * int(hit.time_us)
+        visitor = self._visitors.of(site, hit)
+        record = Record(
+            FORMAT_VERSION,
+            self._identities.hex(hit.identity),
+            self._fingerprint,
+            self._time,
+            self._source,
+            visitor.pseudonym,
+            visitor.basis,
+            site.set,
+            site.platform,
+            site.host,
+            action,
+            self._origin,
+        )
+        if hit.size >= 0:
+            record.bytes = hit.size
+        if visitor.cookie is not None:
+            record.cookie = visitor.cookie
+        if visitor.group is not None:
+            record.group = visitor.group
+        if visitor.place is not None:
+            record.country, record.province, record.city = visitor.place
+        if visitor.device is not None:
+            record.device = visitor.device
+            record.browser = visitor.browser
+        if visitor.robot:
+            record.robot = True
+        return record

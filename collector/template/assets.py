@@ -1,9 +1,10 @@
 """Telling a page's images, scripts, styles and fonts from its content."""
 
-from collections.abc import Sequence
 from typing import Final
 
 from mypy_extensions import i64
+
+from collector.template.urls import find_byte, lowered
 
 BY_EXTENSION: Final = {
     extension: kind
@@ -17,17 +18,17 @@ BY_EXTENSION: Final = {
 }
 LONGEST_EXTENSION: Final = 11
 # Servers send these when they do not know better, so the file's name decides.
-VAGUE_TYPES: Final = frozenset(["", "application/octet-stream", "binary/octet-stream", "text/plain"])
+VAGUE_TYPES: Final = frozenset(["application/octet-stream", "binary/octet-stream", "text/plain"])
 
 
-def is_dropped_asset(target: bytes, content_type: str, kept_kinds: Sequence[str]) -> bool:
+def is_dropped_asset(target: bytes, content_type: str, kept_kinds: list[str]) -> bool:
     """Stage 5. An unknown content type is ""."""
     kind = _kind(target, content_type)
-    return kind != "" and kind not in kept_kinds
+    return kind != "" and not (kept_kinds and kind in kept_kinds)
 
 
 def _kind(target: bytes, content_type: str) -> str:
-    if content_type in VAGUE_TYPES:
+    if not content_type or content_type in VAGUE_TYPES:
         return _kind_by_extension(target)
     if content_type.startswith("image/"):
         return "image"
@@ -43,15 +44,14 @@ def _kind(target: bytes, content_type: str) -> str:
 
 
 def _kind_by_extension(target: bytes) -> str:
-    end: i64 = target.find(b"?")
-    if end < 0:
-        end = len(target)
-    session: i64 = target.find(b";")
-    if 0 <= session < end:
-        end = session
+    end: i64 = len(target)
+    if 63 in target:
+        end = find_byte(target, 63, 0, end)
+    if 59 in target:  # a session parameter
+        end = find_byte(target, 59, 0, end)
     at = end - 1
-    while at >= 0 and end - at <= LONGEST_EXTENSION + 1:
+    while at >= 0 and end - at <= LONGEST_EXTENSION + 1 and target[at] != 47:
         if target[at] == 46:
-            return BY_EXTENSION.get(target[at + 1 : end].lower(), "")
+            return BY_EXTENSION.get(lowered(target[at + 1 : end]), "")
         at -= 1
     return ""

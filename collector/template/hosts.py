@@ -4,6 +4,9 @@ import re
 from collections.abc import Mapping
 from typing import Final, TypeVar
 
+from collector.errors import FootfallError
+from collector.template.urls import authority_of
+
 T = TypeVar("T")
 MAX_HOST_LENGTH: Final = 253  # RFC 1035, 2.3.4
 HOST: Final = re.compile(r"[a-z0-9_-]+(\.[a-z0-9_-]+)*|\[[0-9a-f:.]+\]")
@@ -16,6 +19,22 @@ def plain_host(authority: bytes) -> str:
         host = host[: host.rfind(":")]
     host = host.removesuffix(".")
     return host if len(host) <= MAX_HOST_LENGTH and HOST.fullmatch(host) else ""
+
+
+def typed_host(text: str, place: str) -> str:
+    """A host, or a wildcard, as a user types or pastes it: a whole URL will do."""
+    wildcard = "*." if text.strip().startswith("*.") else ""
+    try:
+        host = plain_host(authority_of(text.strip().removeprefix("*.").encode()).decode().encode("idna"))
+    except UnicodeError:
+        host = ""
+    if not host:
+        raise FootfallError(f'{place}: "{text}" is no host name; write it as www.example.edu')
+    return wildcard + host
+
+
+def typed_proxy_host(text: str, place: str) -> str:
+    return typed_host(text.strip().lstrip("*."), place)
 
 
 def most_specific(claims: Mapping[str, T], host: str) -> T | None:

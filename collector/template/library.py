@@ -95,6 +95,11 @@ class Template(RuleFile):
             raise FootfallError(f"{self.file}: {faults[0]}")
 
 
+def bare_template(host: str) -> Template:
+    """For one's own website, which needs no rules."""
+    return Template(f"{host}.toml", f'name = "{host}"\nhosts = ["{host}"]\n', "site", True, {})
+
+
 class Library:
     """Every template: the built-in ones, then those in the home's `templates` folder, then in `folders`.
 
@@ -164,7 +169,7 @@ class Library:
         template = self.for_host(host)
         if template is None:
             return None, None
-        if is_dropped_asset(target, content_type, template.head.keep):
+        if is_dropped_asset(target, content_type, list(template.head.keep)):
             if trace is not None:
                 trace.append(
                     "it is an image, script, style or font, and the template's `keep` does not ask for it"

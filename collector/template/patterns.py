@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import re2
+from re2 import _re2  # the binding itself: its wrapper takes twice as long as a match
 
 # What a capture takes when the pattern does not say. The others take some text within one segment.
 SHAPES = {
@@ -24,6 +25,7 @@ TOKEN = re.compile(
 )
 PLAIN_GROUP = re.compile(r"(\\.|\[(?:\\.|[^]\\])*\])|\((?!\?)")
 
+WHOLE = _re2.RE2.Anchor.ANCHOR_BOTH
 OPTIONS = re2.Options()
 OPTIONS.encoding = re2.Options.Encoding.LATIN1  # URLs are bytes, in any character set
 OPTIONS.case_sensitive = False
@@ -87,20 +89,19 @@ def _without_groups(regex: str) -> str:
 
 
 def compile_regex(regex: bytes) -> Any:
-    try:
-        return re2.compile(regex, OPTIONS)
-    except re2.error as error:
-        raise PatternError(error.args[0].decode(errors="replace")) from None
+    """`Match(WHOLE, text, start, end)` gives the spans of the match and of each group; (-1, -1) for none."""
+    compiled = _re2.RE2(regex, OPTIONS)
+    if not compiled.ok():
+        raise PatternError(compiled.error().decode(errors="replace"))
+    return compiled
 
 
 def compile_set(regexes: list[bytes]) -> Any:
-    """One automaton that tells, in one pass, which of the regexes match a whole text."""
-    together = re2.Set.FullMatchSet(OPTIONS)
+    """One automaton, whose `Match(text)` lists in one pass the regexes that match the whole text."""
+    together = _re2.Set(WHOLE, OPTIONS)
     for regex in regexes:
-        try:
-            together.Add(regex)
-        except re2.error:
+        if together.Add(regex) < 0:
             compile_regex(regex)  # says why
-            raise
-    together.Compile()
+    if not together.Compile():
+        raise PatternError("the rules are too large to compile")
     return together

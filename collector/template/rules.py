@@ -4,7 +4,7 @@ from typing import Any, Final, final
 
 from collector.template import urls
 from collector.template.charsets import codec_of, to_text
-from collector.template.patterns import PatternError, compile_regex, compile_set, translate
+from collector.template.patterns import WHOLE, PatternError, compile_regex, compile_set, translate
 from collector.template.schema import Head, RuleSpec, listed
 
 # Finding captures costs more per byte than matching, and no real path or identifier comes near this.
@@ -31,24 +31,27 @@ class Pattern:
 
     def compiled(self) -> Any:
         if self._compiled is None:
-            self._compiled = compile_regex(self.regex)
+            self._compiled = compile_regex(self.regex).Match
         return self._compiled
 
     def capture(self, text: bytes, captures: Captures) -> bool:
         """Whether the whole text fits. A field captured more than once is joined with slashes."""
-        values: tuple[bytes | None, ...] = (text,)
         if self.takes_all:
-            if not text:
-                return False
-        else:
-            found = self.compiled().fullmatch(text) if len(text) <= MAX_CAPTURED_BYTES else None
-            if found is None:
-                return False
-            values = found.groups()
+            if text and self.fields:
+                _add(captures, self.fields[0], text)
+            return len(text) > 0
+        if len(text) > MAX_CAPTURED_BYTES:
+            return False
+        spans: list[tuple[int, int]] = self.compiled()(WHOLE, text, 0, len(text))
         for index, field in enumerate(self.fields):
-            if value := values[index]:
-                captures[field] = captures[field] + b"/" + value if field in captures else value
-        return True
+            start, end = spans[index + 1]
+            if end > start:
+                _add(captures, field, text[start:end])
+        return spans[0][0] >= 0
+
+
+def _add(captures: Captures, field: str, value: bytes) -> None:
+    captures[field] = captures[field] + b"/" + value if field in captures else value
 
 
 def _by_name(patterns: dict[str, str]) -> list[tuple[bytes, Pattern]]:
@@ -60,6 +63,7 @@ class Rule:
     def __init__(self, spec: RuleSpec, rule_id: str, head: Head) -> None:
         self.id = rule_id
         self.action: str = spec.action
+        self.ignores: bool = spec.action == "ignore"
         self.step: str | None = spec.step
         self.paths = [Pattern(path, True) for path in listed(spec.path)]
         self.host = Pattern(spec.host) if spec.host else None
@@ -109,9 +113,9 @@ class Match:
         self, rule: Rule, path: bytes, query_string: bytes, params: dict[bytes, bytes], captures: Captures
     ) -> None:
         self.rule = rule
-        self._path = path
+        self.path = path
         self._query_string = query_string
-        self._params = params
+        self.params = params
         self._stated_codec = ""
         for name in rule.charset_params:
             self._stated_codec = self._stated_codec or codec_of(params.get(name, b"").decode("latin-1"))
@@ -142,15 +146,25 @@ class Match:
     def decoded(self, raw: bytes) -> str:
         return to_text(raw, self._stated_codec, self.rule.legacy_codec)
 
-    def stored_url(self) -> str:
-        """The path, with only those parameters that the rule names."""
-        kept = [name + b"=" + value for name, value in self._params.items() if name in self.rule.named]
-        return urls.storable(self._path + b"?" + b"&".join(kept) if kept else self._path)
+    def param(self, name: bytes) -> str | None:
+        value = self.params.get(name)
+        return (self.decoded(urls.unescape(value, True)) or None) if value else None
+
+    def stored_url(self, path: bytes | None = None) -> str:
+        """The path, or a masked form of it, with only those parameters that the rule names."""
+        url = self.path if path is None else path
+        if self.params:
+            mark = b"?"
+            for name, value in self.params.items():
+                if name in self.rule.named:
+                    url = b"".join([url, mark, name, b"=", value])
+                    mark = b"&"
+        return urls.storable(url)
 
     def stable_url(self) -> bytes:
         """All of the URL that stays the same between two clicks on one link. Only its hash may be stored."""
         query = urls.without_volatile(self._query_string, self.rule.named) if self._query_string else b""
-        return self._path + b"?" + query if query else self._path
+        return self.path + b"?" + query if query else self.path
 
 
 def _derive(fields: dict[str, str], field: str, recipe: str) -> None:
@@ -177,24 +191,32 @@ class Rules:
     def __init__(self, rules: list[Rule]) -> None:
         self.all = rules
         self._paths = [(rule, path) for rule in rules for path in rule.paths]
-        self._automaton = compile_set([path.regex for _, path in self._paths])
+        self._fitting = compile_set([path.regex for _, path in self._paths]).Match
         self.reads_forms = any(rule.form for rule in rules)
 
     def match(
         self, method: str, host: str, target: bytes, content_type: str, trace: list[str] | None = None
     ) -> Match | None:
         """An unknown method or content type is "". `trace` is told why each rule with a fitting path failed."""
-        if method not in READING_METHODS:
+        found = self.first_fit(method, host, target, content_type, trace)
+        return None if found is None or found.rule.ignores else found
+
+    def first_fit(
+        self, method: str, host: str, target: bytes, content_type: str, trace: list[str] | None = None
+    ) -> Match | None:
+        """The same, though the rule may be one that says to ignore the request."""
+        if not self.all or method not in READING_METHODS:
             return None
         path, query_string = urls.split_target(target)
         plain_path = urls.unescape(path)
         candidates: list[int] | None = (
-            self._automaton.Match(plain_path) if len(plain_path) <= MAX_CAPTURED_BYTES else None
+            self._fitting(plain_path) if len(plain_path) <= MAX_CAPTURED_BYTES else None
         )
         if not candidates:
             return None
         params = urls.parse_params(query_string)
-        candidates.sort()
+        if len(candidates) > 1:
+            candidates.sort()
         for index in candidates:
             rule, pattern = self._paths[index]
             captures: Captures = {}
@@ -203,11 +225,9 @@ class Rules:
                 if "query" in captures:
                     captures["query"] = captures["query"].replace(b"+", b" ")
             obstacle = rule.obstacle(method, host, content_type, params, captures)
-            if not obstacle and rule.action != "ignore":
-                return Match(rule, path, query_string, params, captures)
-            if trace is not None:
+            if trace is not None and (obstacle or rule.ignores):
                 outcome = f"but the {obstacle} does not" if obstacle else "and the rule says to ignore it"
                 trace.append(f"rule {rule.id}: the path fits {pattern.source}, {outcome}")
             if not obstacle:
-                break
+                return Match(rule, path, query_string, params, captures)
         return None

@@ -1,6 +1,5 @@
 """Taking URLs apart, and taking the secrets out of them. URLs are bytes until a template gives a character set."""
 
-import re
 from typing import Final
 from urllib.parse import quote_from_bytes
 
@@ -30,28 +29,60 @@ EMAIL: Final = re2.compile(
     rb"[\w.+-]+(?:%2b[\w.+-]+)*(?:@|%40|%2540)[a-z\d-]+(?:\.[a-z\d-]+)*\.[a-z]{2,}", OPTIONS
 )
 EMAIL_MASK: Final = b"[email]"
+LOWER_CASE: Final = bytes(range(256)).lower()
 PRINTABLE_ASCII: Final = bytes(range(33, 127))
-ABSOLUTE: Final = re.compile(rb"(?:[A-Za-z][A-Za-z0-9+.-]*:)?//([^/?#]*)")
+
+
+def find_byte(text: bytes, byte: i64, start: i64, end: i64) -> i64:
+    """Where the byte first stands, or `end`. Compiled, this beats the call of `bytes.find` on short texts."""
+    while start < end and text[start] != byte:
+        start += 1
+    return start
+
+
+def authority_span(text: bytes, start: i64, end: i64) -> tuple[i64, i64]:
+    """Where the host and port of the URL at text[start:end] stand. A URL with no scheme starts with its host."""
+    at = start
+    while at < end and text[at] != 47 and text[at] != 63 and text[at] != 35:  # "/", "?", "#"
+        at += 1
+    if at + 1 < end and text[at] == 47 and text[at + 1] == 47 and (at == start or text[at - 1] == 58):
+        start = at + 2
+    at = start
+    while at < end:
+        byte: i64 = text[at]
+        if byte == 47 or byte == 63 or byte == 35:
+            break
+        at += 1
+        if byte == 64:  # credentials end here
+            start = at
+    return start, at
+
+
+def authority_of(url: bytes) -> bytes:
+    start, end = authority_span(url, 0, len(url))
+    return url[start:end]
+
+
+def as_target(rest: bytes) -> bytes:
+    """What follows a URL's authority, as a request target."""
+    return rest if rest and rest[0] == 47 else b"/" + rest
 
 
 def split_url(url: bytes) -> tuple[bytes, bytes]:
-    """The authority (less any credentials) and the request target. A URL with no scheme starts with its host."""
-    found = ABSOLUTE.match(url) or ABSOLUTE.match(b"//" + url)
-    assert found is not None
-    target = found.string[found.end() :]
-    return found.group(1).rpartition(b"@")[2], target if target.startswith(b"/") else b"/" + target
+    """The authority (less any credentials) and the request target."""
+    start, end = authority_span(url, 0, len(url))
+    return url[start:end], as_target(url[end:])
 
 
 def split_target(target: bytes) -> tuple[bytes, bytes]:
     """The path, less session parameters, and the query string."""
-    end = target.find(b"#")
-    if end >= 0:
-        target = target[:end]
-    mark = target.find(b"?")
-    path = target if mark < 0 else target[:mark]
-    if path.find(b";") >= 0 or path.find(b"(") >= 0 or path.find(b"%3") >= 0:
+    size: i64 = len(target)
+    end = find_byte(target, 35, 0, size) if 35 in target else size
+    mark = find_byte(target, 63, 0, end) if 63 in target else end
+    path = target if mark == size else target[:mark]
+    if 59 in path or b"/(" in path or b"%3B" in path or b"%3b" in path:
         path = PATH_SESSION.sub(b"", path)
-    return path, b"" if mark < 0 else target[mark + 1 :]
+    return path, target[mark + 1 : end] if mark < end else b""
 
 
 def _hex_digit(byte: i64) -> i64:
@@ -63,9 +94,9 @@ def _hex_digit(byte: i64) -> i64:
 
 def unescape(text: bytes, plus_is_space: bool = False) -> bytes:
     """Undoes percent-encoding. A percent sign that starts no escape stands for itself."""
-    if plus_is_space and text.find(b"+") >= 0:
+    if plus_is_space and 43 in text:
         text = text.replace(b"+", b" ")
-    if text.find(b"%") < 0:
+    if 37 not in text:
         return text
     plain = BytesWriter()
     size: i64 = len(text)
@@ -85,26 +116,37 @@ def unescape(text: bytes, plus_is_space: bool = False) -> bytes:
 def parse_params(query: bytes) -> dict[bytes, bytes]:
     """Lower-case names and their values, still escaped. Of repeated names, the first with a value counts."""
     params: dict[bytes, bytes] = {}
-    if query:
-        for pair in query.split(b"&"):
-            name, _, value = pair.partition(b"=")
-            name = unescape(name, True).lower()
-            if not params.get(name):
-                params[name] = value
+    size: i64 = len(query)
+    start: i64 = 0
+    while start < size:
+        end = find_byte(query, 38, start, size)
+        equals = find_byte(query, 61, start, end)
+        name = lowered(unescape(query[start:equals], True))
+        if not params.get(name):
+            params[name] = query[equals + 1 : end]
+        start = end + 1
     return params
+
+
+def lowered(text: bytes) -> bytes:
+    return text.translate(LOWER_CASE)
 
 
 def without_volatile(query: bytes, named: frozenset[bytes]) -> bytes:
     kept: list[bytes] = []
-    for pair in query.split(b"&"):
-        name = pair.partition(b"=")[0].lower()
+    size: i64 = len(query)
+    start: i64 = 0
+    while start <= size:
+        end = find_byte(query, 38, start, size)
+        name = lowered(query[start : find_byte(query, 61, start, end)])
         if name in named or not (name in VOLATILE_PARAMS or name.startswith(VOLATILE_PREFIXES)):
-            kept.append(pair)
+            kept.append(query[start:end])
+        start = end + 1
     return b"&".join(kept)
 
 
 def mask_emails(text: bytes) -> bytes:
-    if text.find(b"@") < 0 and text.find(b"%40") < 0 and text.find(b"%2540") < 0:
+    if 64 not in text and (37 not in text or (b"%40" not in text and b"%2540" not in text)):
         return text
     masked: bytes = EMAIL.sub(EMAIL_MASK, text)
     return masked
@@ -113,7 +155,8 @@ def mask_emails(text: bytes) -> bytes:
 def storable(url: bytes) -> str:
     """ASCII text with no email address, space or control character in it."""
     url = mask_emails(url)
-    for at in range(len(url)):
-        if not 32 < url[at] < 127:
+    for at in range(i64(len(url))):
+        byte: i64 = url[at]
+        if not 32 < byte < 127:
             return quote_from_bytes(url, PRINTABLE_ASCII)
     return url.decode("ascii")

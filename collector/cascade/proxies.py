@@ -1,0 +1,57 @@
+"""Undoing what a rewriting proxy, such as EZproxy, does to host names."""
+
+from collections.abc import Sequence
+
+from collector.template.hosts import plain_host
+from collector.template.library import Library, Template
+from collector.template.urls import split_url
+
+
+class Unrewriter:
+    """The proxy appends its own name. For HTTPS it first turns dots into hyphens, to fit its certificate."""
+
+    def __init__(self, proxy_hosts: Sequence[str], library: Library) -> None:
+        self._suffixes = sorted(("." + host for host in proxy_hosts), key=len, reverse=True)
+        self._library = library
+        self._claims = {claim.replace(".", "-"): claim for claim in library.claims} if proxy_hosts else {}
+
+    def original(self, host: str) -> str:
+        for suffix in self._suffixes:
+            if host.endswith(suffix):
+                inner = host.removesuffix(suffix).removeprefix("0-")  # Innovative's WAM puts a port first
+                return inner if "." in inner else self._with_dots(inner)
+        return host
+
+    def _with_dots(self, label: str) -> str:
+        """Which hyphens were dots shows only against the hosts that templates claim."""
+        single = label.replace("--", "-")
+        exact = self._claims.get(label) or self._claims.get(single)
+        if exact:
+            return exact
+        rest = single
+        while rest:
+            if claim := self._claims.get("*-" + rest):
+                if rest == single:
+                    return claim[2:]
+                known = _example_hosts(self._library.claims[claim]).get(single)
+                return known or _guessed(label.rsplit("-", _hyphens_in_tail(label, rest))[0]) + claim[1:]
+            rest = rest.partition("-")[2]
+        return _guessed(label)
+
+
+def _hyphens_in_tail(label: str, tail: str) -> int:
+    """How many hyphens of the label belong to its tail, which it may spell with doubled hyphens."""
+    count = tail.count("-") + 1
+    while "-".join(label.split("-")[-count:]).replace("--", "-").strip("-") != tail and count < len(label):
+        count += 1
+    return count
+
+
+def _guessed(label: str) -> str:
+    """Some proxies double a host's own hyphens. Any other is taken for a dot."""
+    return "-".join(part.replace("-", ".") for part in label.split("--"))
+
+
+def _example_hosts(template: Template) -> dict[str, str]:
+    hosts = [plain_host(split_url(example.encode())[0]) for example in template.body.examples]
+    return {host.replace(".", "-"): host for host in hosts}

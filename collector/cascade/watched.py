@@ -1,0 +1,76 @@
+"""Stage 4: which hosts may leave a trace, and under which name."""
+
+from typing import Final, final
+
+from collector.cascade.proxies import Unrewriter
+from collector.config import Config
+from collector.template.hosts import most_specific, plain_host
+from collector.template.library import Library, Template, bare_template
+from collector.template.rules import Rules
+
+# Traffic chooses the keys of these caches, so they are emptied when full. A campus sees fewer hosts in an hour.
+MAX_CACHED_HOSTS: Final = 100_000
+MAX_AUTHORITY_BYTES: Final = 262  # the longest name, a trailing dot and a port
+
+
+@final
+class Watched:
+    """A host that passed stage 4. `site` names one's own website, if the host is part of one."""
+
+    def __init__(self, host: str, template: Template, site: str = "") -> None:
+        self.host = host
+        self.host_bytes = host.encode()
+        self.template = template
+        self.own = site != ""
+        self.platform: str = site or template.id
+        self.set: str = "site" if site else template.set
+        self.rules: Rules = template.rules
+        self.kept_assets: list[str] = list(template.head.keep)
+        self.cookie: bytes = template.head.cookie.encode()
+
+
+@final
+class Hosts:
+    def __init__(self, config: Config, library: Library, watched_ids: set[str]) -> None:
+        self._library = library
+        self._watched_ids = watched_ids
+        self._unrewriter = Unrewriter(config.proxy_hosts, library)
+        self._sites: dict[str, str] = {}
+        self._names: dict[bytes, str] = {}
+        self._watched: dict[bytes, Watched | None] = {}
+        for site in config.sites:
+            self.add_site(site)
+
+    def add_site(self, host: str) -> None:
+        """A website answers with and without "www."."""
+        self._sites[host] = name = host.removeprefix("*.")
+        self._sites.setdefault(name[4:] if name.startswith("www.") else "www." + name, name)
+        self._watched.clear()
+
+    def name(self, authority: bytes) -> str:
+        """The host as its publisher knows it; "" for what is no host name."""
+        host = self._names.get(authority)
+        if host is None:
+            if len(authority) > MAX_AUTHORITY_BYTES:
+                return ""
+            if len(self._names) >= MAX_CACHED_HOSTS:
+                self._names.clear()
+            host = self._names[authority] = self._unrewriter.original(plain_host(authority))
+        return host
+
+    def watched(self, authority: bytes) -> Watched | None:
+        found = self._watched.get(authority)
+        if found is None and authority not in self._watched and len(authority) <= MAX_AUTHORITY_BYTES:
+            if len(self._watched) >= MAX_CACHED_HOSTS:
+                self._watched.clear()
+            found = self._watched[authority] = self._look_up(self.name(authority))
+        return found
+
+    def _look_up(self, host: str) -> Watched | None:
+        site = most_specific(self._sites, host)
+        template = self._library.for_host(host) or (self._library.for_host(site) if site else None)
+        if template is not None and template.set == "site":
+            return Watched(host, template, template.hosts[0].removeprefix("*."))
+        if site:
+            return Watched(host, template or bare_template(site), site)
+        return Watched(host, template) if template is not None and template.id in self._watched_ids else None

@@ -1,0 +1,226 @@
+"""`collector import` and `collector templates gaps`."""
+
+from datetime import datetime, tzinfo
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from collector.cli.options import AsJson, ConfigFile, Out, Watch
+from collector.cli.running import printable, tell
+from collector.errors import FootfallError
+
+if TYPE_CHECKING:
+    from collector.config import Config
+    from collector.logs.outcome import Outcome
+    from collector.logs.reader import Options
+
+Logs = Annotated[
+    list[Path] | None,
+    typer.Argument(metavar="FILE...", help="Files, compressed or not, and folders; - is standard input."),
+]
+LogFormat = Annotated[
+    str | None,
+    typer.Option(
+        metavar="NAME_OR_STRING",
+        help="The format line from the configuration of EZproxy, Apache, nginx or Squid, or one of: common, "
+        "combined, common-vhost, combined-vhost, squid, w3c, json, ga4. Default: whichever of those fits.",
+    ),
+]
+Sites = Annotated[
+    list[str] | None,
+    typer.Option("--site", metavar="HOST", help="A website of your own: record all its pages. Repeatable."),
+]
+ProxyHosts = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--proxy-host", metavar="HOST", help="What a rewriting proxy appends to host names. Repeatable."
+    ),
+]
+
+
+def import_logs(
+    files: Logs = None,
+    log_format: LogFormat = None,
+    sites: Sites = None,
+    proxy_hosts: ProxyHosts = None,
+    source: Annotated[
+        str, typer.Option(metavar="LABEL", help="Keeps identical lines of different servers apart.")
+    ] = "",
+    groups: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="A CSV or xlsx of login and group.")
+    ] = None,
+    geography: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="A MaxMind database, or a CSV of address ranges.")
+    ] = None,
+    time_zone: Annotated[
+        str | None, typer.Option(metavar="ZONE", help="For times with no offset. Default: this machine's.")
+    ] = None,
+    day: Annotated[
+        datetime | None,
+        typer.Option(
+            "--day", formats=["%Y-%m-%d"], metavar="DAY", help="For an Analytics report that has no dates."
+        ),
+    ] = None,
+    jobs: Annotated[
+        int | None,
+        typer.Option(min=1, max=64, metavar="N", help="Processes. Default: up to 4, for large files."),
+    ] = None,
+    out: Out = None,
+    watch: Watch = None,
+    config_file: ConfigFile = None,
+    as_json: AsJson = False,
+) -> None:
+    """Turn proxy logs, web logs and Google Analytics exports into records."""
+    from dataclasses import replace
+
+    from collector.cli.summary import print_summary
+    from collector.home import default_spool
+    from collector.logs import importing
+    from collector.logs.inputs import find_inputs
+
+    config, options = _settings(config_file, watch, log_format, sites, proxy_hosts)
+    config.login_groups = str(groups or config.login_groups)
+    config.geography = str(geography or config.geography)
+    if not source.isprintable():
+        raise FootfallError("--source: a label may hold only printable characters")
+    options = replace(options, source=source, zone=_zone(time_zone), day=day.date() if day else None)
+    outcome = importing.import_logs(find_inputs(_paths(files)), config, options, out or default_spool(), jobs)
+    if any(file.readable for file in outcome.files) or not any(
+        file.failure or file.faults for file in outcome.files
+    ):
+        details = [
+            {
+                "file": printable(file.name),
+                "format": file.format,
+                "lines": sum(file.counts),
+                "failure": file.failure or None,
+            }
+            | {
+                "unreadable": [
+                    {"cause": cause, "count": n, "lines": at}
+                    for cause, (n, *at) in sorted(file.faults.items())
+                ]
+            }
+            for file in outcome.files
+        ]
+        print_summary(outcome.funnel(), outcome.records, outcome.spool_bytes, as_json, files=details)
+    _advise(outcome, options)
+    _tell_faults(outcome)
+
+
+def gaps(
+    files: Logs = None,
+    log_format: LogFormat = None,
+    proxy_hosts: ProxyHosts = None,
+    top: Annotated[int, typer.Option(min=1, metavar="N", help="How many of each to show.")] = 25,
+    config_file: ConfigFile = None,
+    as_json: AsJson = False,
+) -> None:
+    """Rank a log's unknown hosts, and the shapes of URLs that no rule fits. Stores nothing."""
+    import json
+
+    from collector.cascade.filters import Cascade
+    from collector.logs.gaps import Gaps
+    from collector.logs.inputs import find_inputs
+    from collector.logs.reader import Reader
+    from collector.template.library import SETS
+
+    config, options = _settings(config_file, ",".join(SETS), log_format, None, proxy_hosts)
+    cascade = Cascade(config, None)
+    reader = Reader(cascade, options)
+    reader.observer = found = Gaps(cascade)
+    outcome = reader.read(find_inputs(_paths(files)))
+    hosts = [{"requests": count, "host": host} for host, count in found.hosts.most_common(top)]
+    shapes = [
+        {"requests": n, "platform": platform, "shape": shape}
+        for (platform, shape), n in found.shapes.most_common(top)
+    ]
+    if as_json:
+        print(json.dumps({"hosts": hosts, "shapes": shapes}))
+    elif any(file.readable for file in outcome.files):
+        lines = ["Hosts that no template claims:" if hosts else "Every host has a template."]
+        lines += ["{requests:>12,}  {host}".format_map(row) for row in hosts]
+        lines.append(
+            "\nURLs that no rule fits (# is a number, * an identifier):"
+            if shapes
+            else "\nEvery URL of a known host fits a rule."
+        )
+        lines += ["{requests:>12,}  {platform:<24} {shape}".format_map(row) for row in shapes]
+        print(printable("\n".join(lines)))
+    if hostless := sum(file.hostless for file in outcome.files):
+        tell(f"{hostless:,} lines name no host, and were left out.")
+    _tell_faults(outcome)
+
+
+def _paths(files: list[Path] | None) -> list[Path]:
+    import sys
+
+    if not files and sys.stdin.isatty():
+        raise FootfallError("name a log file or a folder, or send a log to standard input")
+    return files or [Path("-")]
+
+
+def _settings(
+    config_file: Path | None,
+    watch: str | None,
+    log_format: str | None,
+    sites: list[str] | None,
+    proxy_hosts: list[str] | None,
+) -> tuple["Config", "Options"]:
+    from collector.config import load_config
+    from collector.logs.reader import Options
+    from collector.logs.recognise import format_name
+    from collector.template.hosts import typed_host, typed_proxy_host
+
+    config = load_config(config_file, watch)
+    own = [typed_host(site, "--site") for value in sites or [] for site in value.split(",")]
+    config.sites += own
+    config.proxy_hosts += [typed_proxy_host(host, "--proxy-host") for host in proxy_hosts or []]
+    if log_format:
+        format_name(log_format)
+    return config, Options(log_format, own[0].removeprefix("*.") if len(own) == 1 else "")
+
+
+def _zone(name: str | None) -> "tzinfo | None":
+    if not name:
+        return None
+    from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
+
+    try:
+        return ZoneInfo(name)
+    except (ZoneInfoNotFoundError, ValueError, OSError):
+        raise FootfallError(f'--time-zone: "{name}" is unknown; write it as Europe/Berlin or UTC') from None
+
+
+def _advise(outcome: "Outcome", options: "Options") -> None:
+    from collector.cascade.funnel import HOST
+
+    readable = sum(file.readable for file in outcome.files)
+    if hostless := sum(file.hostless for file in outcome.files):
+        tell(f"{hostless:,} lines name no host. If they are your website's, name that one with --site HOST.")
+    elif readable and readable == outcome.funnel().counts[HOST]:
+        tell(
+            "No line is for a watched host. `collector templates gaps FILE` lists the hosts: name your own website "
+            "with --site, a rewriting proxy with --proxy-host, and other template sets with --watch."
+        )
+    if outcome.assumed_zone:
+        tell("Times with no offset were read in this machine's time zone; --time-zone names another.")
+
+
+def _tell_faults(outcome: "Outcome") -> None:
+    """Fails if a file could not be read to its end, or no line at all could be read."""
+    failures = []
+    for file in outcome.files:
+        for cause, (count, *numbers) in sorted(file.faults.items()):
+            more = f" and {count - len(numbers):,} more" if count > len(numbers) else ""
+            tell(f"{file.name}: line{'s' * (count > 1)} {', '.join(map(str, numbers))}{more}: {cause}")
+        if file.is_other_file and any(other.readable for other in outcome.files):
+            tell(f"{file.name}: passed over, as it is no log of a known format")
+        elif file.failure:
+            failures.append(f"{file.name}: {file.failure}")
+        elif file.faults and not file.readable and (file.named or not any(f.readable for f in outcome.files)):
+            shown = f". Its first line is:\n  {file.sample}" if file.sample else ""
+            failures.append(f"{file.name}: no line could be read as {file.format}{shown}")
+    if failures:
+        raise FootfallError("\n".join(failures))
