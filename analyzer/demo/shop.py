@@ -9,7 +9,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import UTC, date, datetime, time, timedelta
 from pathlib import Path
-from urllib.parse import quote_plus
+from urllib.parse import quote_plus, urlsplit
 
 from analyzer.demo import shop_data as data
 
@@ -53,7 +53,7 @@ def write_shop(folder: Path, first_day: date, seed: int, days: int = 7, daily_vi
     _write_csv(files.products, ["product_id", "name", "category", "price"], data.PRODUCTS)
     _write_csv(
         files.orders,
-        ["order_id", "time", "product_id", "quantity", "amount", "campaign"],
+        ["order_id", "time", "product_id", "quantity", "amount", "campaign", "source", "medium"],
         (order for at, order in sorted(shop.orders) if at < end),
     )
     _write_csv(
@@ -178,10 +178,13 @@ class _Visit:
         self.user = self.who.login
         self._open("/checkout/payment")
         order = str(10_001 + len(self.shop.orders))
+        arrival = self.arrival
+        source = arrival.source or urlsplit(arrival.referrer).hostname or "(direct)"
+        origin = (arrival.campaign, source, arrival.medium)
         for product in dict.fromkeys(self.basket):
             quantity = self.basket.count(product)
             amount = f"{quantity * product[3]:.2f}"
-            line = (order, self.now.isoformat(), product[0], str(quantity), amount, self.arrival.campaign)
+            line = (order, self.now.isoformat(), product[0], str(quantity), amount, *origin)
             self.shop.orders.append((self.now, line))
 
     def _open(self, target: str, status: int = 200) -> None:

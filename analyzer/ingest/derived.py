@@ -27,7 +27,9 @@ if TYPE_CHECKING:
 AREAS: tuple[str, ...] = (
     # Use of platforms
     # Websites
+    "analyzer.clickstream.update",
     # Search terms
+    "analyzer.terms.update",
     # Cities
     # Alerts
     "analyzer.health.busy",

@@ -15,7 +15,10 @@ _MODULES: dict[str, tuple[str, ...]] = {
     # Use of platforms
     # Holdings and costs
     # Searches
+    "analyzer.terms.reports": ("searches", "terms", "trending"),
     # Websites
+    "analyzer.clickstream.audience": ("sites", "traffic", "channels", "campaigns", "geography", "funnel", "retention"),
+    "analyzer.clickstream.content": ("pages", "paths", "products"),
     # Cities
     # Collectors and alerts
     "analyzer.health.reports": ("coverage", "collectors", "filters"),

@@ -1,0 +1,215 @@
+"""The reports on who came, from where, and how far they got."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from datetime import date, timedelta
+from typing import TYPE_CHECKING
+
+from analyzer.clickstream.selection import TAKES, period_label, select
+from analyzer.database.sql import load_sql, scalar
+from analyzer.reports.definition import Report
+from analyzer.reports.filters import Filters, Option
+from analyzer.reports.table import Column, Row, Table, counts
+from collector.errors import FootfallError
+
+if TYPE_CHECKING:
+    from analyzer.database.connection import Connection
+
+_QUALITY = [
+    Column("bounce_rate", "share"),
+    Column("seconds_per_session", "number"),
+    Column("conversions", "count"),
+]
+_SESSIONS = [*counts("sessions", "page_views", "bounces"), *_QUALITY, Column("conversion_rate", "share")]
+_SALES = [Column("orders", "count"), Column("revenue", "money")]
+_PLACES = ("country", "province", "city")
+_LONGEST_FUNNEL = 12
+# Days with no traffic are listed, unless one stray date would add years of them.
+_LONGEST_LULL = timedelta(days=31)
+
+
+def sites(connection: Connection, filters: Filters) -> Table:
+    selection = select(connection, filters)
+    query = """
+        SELECT name, hosts, min(day), max(day), sum(sessions), sum(page_views)::bigint
+        FROM daily_traffic JOIN sites ON id = site_id WHERE {where} GROUP BY id ORDER BY 6 DESC, name"""
+    columns = [Column("site"), Column("hosts", "list"), Column("first_day", "day"), Column("last_day", "day")]
+    return selection.table([*columns, *counts("sessions", "page_views")], selection.rows(connection, query))
+
+
+def traffic(connection: Connection, filters: Filters) -> Table:
+    from analyzer.clickstream.columns import visitors_by_period
+
+    by = filters.by
+    selection = select(connection, replace(filters, by=None if filters.options["total"] else by or "day"))
+    visitors = visitors_by_period(connection, selection)
+    rows: list[Row] = []
+    for period, sessions, views, bounces, seconds, conversions in selection.rows(
+        connection, load_sql(__file__, "traffic")
+    ):
+        if rows and selection.filters.by == "day" and (lull := period - rows[-1][0]) <= _LONGEST_LULL:
+            rows += [(period - timedelta(n), 0, 0, 0, 0, None, None, 0) for n in range(lull.days - 1, 0, -1)]
+        rates = (bounces / sessions, seconds / sessions) if sessions else (None, None)
+        rows.append((period, sessions, views, visitors.get(period, 0), bounces, *rates, conversions))
+    columns = [*counts("sessions", "page_views", "visitors", "bounces"), *_QUALITY]
+    if by or filters.options["total"]:
+        return selection.table_by_period(columns, rows)
+    return selection.table([Column("day", "day"), *columns], rows)
+
+
+def channels(connection: Connection, filters: Filters) -> Table:
+    channel = filters.options["channel"]
+    names = ["channel", "referrer"] if channel or filters.options["referrers"] else ["channel"]
+    condition = "lower(channel) = lower(%(channel)s)" if channel else "true"
+    return _arrivals(connection, filters, "channel", names, condition)
+
+
+def campaigns(connection: Connection, filters: Filters) -> Table:
+    names = ["campaign", "source", "medium"] if filters.options["sources"] else ["campaign"]
+    table = _arrivals(connection, filters, "promotion", names, " || ".join(names) + " <> ''")
+    return (
+        table if table.rows else replace(table, notes=["No session came by a link with utm_campaign in it."])
+    )
+
+
+def _arrivals(
+    connection: Connection, filters: Filters, dimension: str, names: list[str], condition: str
+) -> Table:
+    query = load_sql(__file__, "arrivals").format(
+        key=f"{dimension}_id",
+        dimension=f"{dimension}s",
+        names=", ".join(names),
+        condition=condition,
+        period="{period}",
+        where="{where}",
+    )
+    selection = select(connection, filters)
+    rows = selection.rows(connection, query, channel=filters.options.get("channel"))
+    return selection.table_by_period([*map(Column, names), *_SESSIONS, *_SALES], rows)
+
+
+def geography(connection: Connection, filters: Filters) -> Table:
+    country = filters.options["country"]
+    level = filters.options["level"] or ("province" if country else "country")
+    names = _PLACES[: _PLACES.index(level) + 1]
+    selection = select(connection, filters)
+    query = load_sql(__file__, "geography").replace("{names}", ", ".join(names))
+    found = selection.rows(connection, query, day="session_day", country=country)
+    rows = [["unknown" if value == "" else value for value in row] for row in found]
+    notes = [] if any(row[1] for row in found) else ["The collector needs a geography file to know places."]
+    return selection.table_by_period([*map(Column, names), *_SESSIONS], rows, *notes)
+
+
+def funnel(connection: Connection, filters: Filters) -> Table:
+    letters = dict(connection.execute("SELECT name, letter::text FROM steps ORDER BY position").fetchall())
+    steps = filters.options["steps"].lower().replace("favorite", "favourite").replace(",", " ").split()
+    if (
+        not 0 < len(steps) <= _LONGEST_FUNNEL
+        or len(set(steps)) < len(steps)
+        or not set(steps) <= letters.keys()
+    ):
+        raise FootfallError(f"--steps must list some of {', '.join(letters)}, each once, in the order wanted")
+    patterns = ["%" + "%".join(letters[step] for step in steps[: n + 1]) + "%" for n in range(len(steps))]
+    selection = select(connection, filters)
+    found = selection.rows(connection, load_sql(__file__, "funnel"), day="session_day", patterns=patterns)
+    reached = [sessions for (sessions,) in found]
+    rows = [
+        (step, now, now / reached[0], before - now, (before - now) / before if before else None)
+        for step, before, now in zip(steps, [reached[0], *reached], reached, strict=False)
+        if reached[0]
+    ]
+    columns = [
+        Column("step"),
+        Column("sessions", "count"),
+        Column("share", "share", "Share of the first step"),
+        Column("dropped", "count", "Lost since the step before"),
+        Column("drop_off", "share", "Drop-off"),
+    ]
+    return selection.table(
+        columns, rows, empty=f"No session took the step {steps[0]}. A site's template names its steps."
+    )
+
+
+def retention(connection: Connection, filters: Filters) -> Table:
+    from analyzer.clickstream.columns import weekly_returns
+
+    selection = select(connection, filters)
+    returns = weekly_returns(connection, selection)
+    first = filters.first_day or date.min
+    last = max((cohort + timedelta(weeks=week) for cohort, week in returns), default=first)
+    rows = [
+        (cohort, week, came := returns.get((cohort, week), 0), came / size)
+        for (cohort, start), size in sorted(returns.items())
+        if start == 0 and cohort + timedelta(6) >= first
+        for week in range(min((last - cohort).days // 7, filters.options["weeks"]) + 1)
+    ]
+    columns = [
+        Column("cohort", "day", "First week"),
+        *counts("week", "visitors"),
+        Column("retention", "share"),
+    ]
+    pruned = scalar(connection, "SELECT (pruned_before() AT TIME ZONE local_zone())::date")
+    notes = (
+        [f"Visits before {period_label(pruned, 'day')} were pruned, so everybody is new from then."]
+        if pruned
+        else []
+    )
+    return selection.table(columns, rows, *notes)
+
+
+_RANKED = (*TAKES, "by", "top")
+REPORTS = [
+    Report("sites", "Your own websites.", sites),
+    Report(
+        "traffic",
+        "Sessions, page views, visitors and bounces of each day.",
+        traffic,
+        (*TAKES, "by"),
+        (Option("total", "One row for all the days, which counts each visitor once.", "flag"),),
+    ),
+    Report(
+        "channels",
+        "How sessions came: direct, search, social, AI assistant, email, paid or referral.",
+        channels,
+        _RANKED,
+        (
+            Option("referrers", "A row for each referring site.", "flag"),
+            Option("channel", "The referring sites of this channel."),
+        ),
+        default_top=100,
+    ),
+    Report(
+        "campaigns",
+        "Sessions and sales by campaign tags.",
+        campaigns,
+        _RANKED,
+        (Option("sources", "A row for each utm_source and utm_medium too.", "flag"),),
+        default_top=100,
+    ),
+    Report(
+        "geography",
+        "Sessions by country, province or city.",
+        geography,
+        _RANKED,
+        (
+            Option("level", "How fine the places are.", choices=_PLACES),
+            Option("country", "Only this country, by its two-letter code."),
+        ),
+        default_top=100,
+    ),
+    Report(
+        "funnel",
+        "How many sessions took each step in turn, and how many were lost on the way.",
+        funnel,
+        TAKES,
+        (Option("steps", "The steps in order, with commas.", default="product,cart,payment"),),
+    ),
+    Report(
+        "retention",
+        "Of each week's new visitors, how many came back in each later week.",
+        retention,
+        TAKES,
+        (Option("weeks", "How many weeks to follow a cohort for.", "count", 12),),
+    ),
+]

@@ -1,0 +1,140 @@
+"""The reports on what was looked at: pages, the paths between them, and products."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+from urllib.parse import quote, urlsplit
+
+from analyzer.clickstream.selection import NO_PAGE_VIEWS, TAKES, select
+from analyzer.database.sql import load_sql
+from analyzer.reports.definition import Report
+from analyzer.reports.filters import Filters, Option
+from analyzer.reports.table import Column, Table, counts
+
+if TYPE_CHECKING:
+    from analyzer.database.connection import Connection
+
+_BRANCH = "'/' || array_to_string((string_to_array(path, '/'))[2 : %(depth)s::integer + 1], '/')"
+
+
+def pages(connection: Connection, filters: Filters) -> Table:
+    import numpy as np
+
+    from analyzer.clickstream.columns import leaders, sql_array, tally_pages
+
+    selection = select(connection, filters)
+    tally = vars(tally_pages(connection, selection))
+    depth, order, under = (filters.options[name] for name in ("depth", "sort", "under"))
+    ids = np.flatnonzero(tally["views"])
+    if under:
+        ids = ids[np.isin(ids, _page_ids(connection, under, below=True))]
+    if depth is None:
+        ids = ids[leaders(tally[order][ids], filters.top)]
+    query = load_sql(__file__, "pages").format(page="path" if depth is None else _BRANCH, order=order)
+    arrays = {name: sql_array(figures[ids]) for name, figures in tally.items()}
+    rows = selection.rows(connection, query, ids=sql_array(ids), depth=depth, **arrays)
+    columns = [
+        Column("site"),
+        Column("page"),
+        *counts("page_views", "entries", "exits"),
+        Column("exit_rate", "share"),
+        Column("bounce_rate", "share"),
+        Column("seconds_on_page", "number"),
+    ]
+    return selection.table(
+        columns, rows, empty=f"No page under {under[:80]} was viewed." if under else NO_PAGE_VIEWS
+    )
+
+
+def _page_ids(connection: Connection, typed: str, below: bool = False) -> list[int]:
+    """A path or a URL, with or without its last slash and its percent signs."""
+    path = urlsplit(typed).path if typed.startswith(("http://", "https://")) and "[" not in typed else typed
+    path = f"/{path.split('?')[0].strip('/')}".rstrip("/")
+    paths = [path, quote(path, safe="/%:@!$&'()*+,;=")]
+    query = """
+        SELECT DISTINCT id FROM pages, unnest(%s::text[]) AS wanted
+        WHERE path IN (wanted, wanted || '/') OR %s AND path > wanted || '/' AND path < wanted || '0'"""
+    return [page for (page,) in connection.execute(query, [paths, below]).fetchall()]
+
+
+def paths(connection: Connection, filters: Filters) -> Table:
+    import numpy as np
+
+    from analyzer.clickstream.columns import leaders, sql_array, tally_moves
+
+    selection = select(connection, filters)
+    page = filters.options["page"]
+    origins, targets, moves = tally_moves(
+        connection, selection, _page_ids(connection, page) if page else None
+    )
+    best = leaders(moves, filters.top)
+    shares = moves[best] / np.bincount(origins, moves)[origins[best]]
+    query = """
+        SELECT name, origin.path, target.path, moves, share
+        FROM unnest(%(origins)s::integer[], %(targets)s::integer[], %(moves)s::bigint[], %(shares)s::float[])
+            AS best (origin_id, target_id, moves, share)
+        JOIN pages AS origin ON origin.id = origin_id
+        JOIN pages AS target ON target.id = target_id
+        JOIN sites ON sites.id = origin.site_id
+        ORDER BY moves DESC, 2, 3, 1 LIMIT %(top)s"""
+    arrays = {"origins": origins[best], "targets": targets[best], "moves": moves[best], "shares": shares}
+    rows = selection.rows(connection, query, **{name: sql_array(array) for name, array in arrays.items()})
+    columns = [
+        *map(Column, ("site", "page", "next_page")),
+        Column("moves", "count"),
+        Column("share", "share", "Share of moves from the page"),
+    ]
+    return selection.table(
+        columns, rows, empty=f"No session went on from {page[:80] if page else 'its first page'}."
+    )
+
+
+def products(connection: Connection, filters: Filters) -> Table:
+    from analyzer.clickstream.columns import sql_array, tally_products
+
+    selection = select(connection, filters)
+    arrays = {name: sql_array(array) for name, array in tally_products(connection, selection).items()}
+    if filters.options["categories"]:
+        columns, names, keys = ["category"], "category", "category"
+    else:
+        columns, names, keys = ["product", "name", "category"], "code, name, category", "code, id"
+    query = load_sql(__file__, "products").format(names=names, keys=keys, where="{where}")
+    figures = [*counts("views", "favourites", "carts", "orders", "units"), Column("revenue", "money")]
+    empty = (
+        "No product was viewed or sold. A site's template finds them, and `analyzer orders load` adds sales."
+    )
+    return selection.table(
+        [*map(Column, columns), *figures], selection.rows(connection, query, **arrays), empty=empty
+    )
+
+
+REPORTS = [
+    Report(
+        "pages",
+        "The pages most viewed, with their entries, exits and time on page.",
+        pages,
+        (*TAKES, "top"),
+        (
+            Option("sort", "What to rank by.", default="views", choices=("views", "entries", "exits")),
+            Option("under", "Only this path and the pages below it."),
+            Option("depth", "Add each page to its ancestor this many levels below the home page.", "count"),
+        ),
+        default_top=100,
+    ),
+    Report(
+        "paths",
+        "The commonest moves from one page to the next.",
+        paths,
+        (*TAKES, "top"),
+        (Option("page", "Only the moves from the page with this path."),),
+        default_top=100,
+    ),
+    Report(
+        "products",
+        "Views, favourites, carts and sales of each product.",
+        products,
+        (*TAKES, "top"),
+        (Option("categories", "A row for each category.", "flag"),),
+        default_top=100,
+    ),
+]

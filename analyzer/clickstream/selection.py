@@ -1,0 +1,94 @@
+"""The filters that every website report shares, as an SQL condition."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from datetime import date
+from typing import TYPE_CHECKING, Any
+
+from analyzer.reports.filters import Filters
+from analyzer.reports.table import Column, Row, Table
+
+if TYPE_CHECKING:
+    from collections.abc import Sequence
+
+    from analyzer.database.connection import Connection
+
+TAKES = ("from", "to", "site", "group")
+NO_PAGE_VIEWS = (
+    "No page views were found. `collector import LOG --site HOST`, then `analyzer ingest`, loads them."
+)
+
+
+@dataclass(frozen=True)
+class Selection:
+    filters: Filters
+    parameters: dict[str, Any]  # first, last, sites, groups, by and top
+    notes: list[str]
+
+    def where(self, day: str = "day", grouped: bool = True) -> str:
+        conditions = [f"{day} BETWEEN %(first)s AND %(last)s"]
+        if self.parameters["sites"] is not None:
+            conditions.append("site_id = ANY(%(sites)s::integer[])")
+        if self.parameters["groups"] is not None and grouped:
+            conditions.append("group_name = ANY(%(groups)s::text[])")
+        return " AND ".join(conditions)
+
+    def rows(self, connection: Connection, query: str, day: str = "day", **more: Any) -> list[Any]:
+        """`query` has {where} in place of the condition, and may have {period}."""
+        period = f"date_trunc(%(by)s, {day}::timestamp)::date" if self.filters.by else "NULL::date"
+        text = query.replace("{where}", self.where(day)).replace("{period}", period)
+        return connection.execute(text, self.parameters | more, binary=True).fetchall()
+
+    def table(
+        self, columns: Sequence[Column], rows: Sequence[Row], *notes: str, empty: str = NO_PAGE_VIEWS
+    ) -> Table:
+        return Table(columns, rows, [*self.notes, *notes] if rows or self.notes else [empty])
+
+    def table_by_period(
+        self, columns: Sequence[Column], rows: Sequence[Row], *notes: str, empty: str = NO_PAGE_VIEWS
+    ) -> Table:
+        """Each row starts with its {period}, which is shown only where --by asks for it."""
+        if by := self.filters.by:
+            labelled = [(period_label(row[0], by), *row[1:]) for row in rows]
+            return self.table([Column("period"), *columns], labelled, *notes, empty=empty)
+        return self.table(columns, [row[1:] for row in rows], *notes, empty=empty)
+
+
+def select(connection: Connection, filters: Filters) -> Selection:
+    notes: list[str] = []
+    sites = groups = None
+    if filters.site:
+        sites = [site for site, _ in sites_named(connection, filters.site)]
+        if not sites:
+            notes.append(f"No site is called {filters.site[:60]!r}; `analyzer report sites` lists them.")
+    if filters.group:
+        groups = groups_named(connection, filters.group, notes)
+    parameters = {
+        "first": filters.first_day or date.min,
+        "last": filters.last_day or date.max,
+        "sites": sites,
+        "groups": groups,
+        "by": filters.by,
+        "top": filters.top,
+    }
+    return Selection(filters, parameters, notes)
+
+
+def sites_named(connection: Connection, name: str) -> list[tuple[int, str]]:
+    """The id and name of the site with this name or host. A pasted URL will do, and www. does not matter."""
+    host = name.lower().split("://")[-1].split("/")[0].removeprefix("www.")
+    query = "SELECT id, name FROM sites WHERE (hosts || name) && %s::text[] ORDER BY name"
+    return connection.execute(query, [[host, f"www.{host}"]]).fetchall()
+
+
+def groups_named(connection: Connection, name: str, notes: list[str]) -> list[str]:
+    return [name]
+
+
+def named_groups(connection: Connection) -> list[str]:
+    return []
+
+
+def period_label(first_day: date | None, by: str) -> str:
+    return str(first_day)[: {"day": 10, "month": 7, "year": 4}[by]]

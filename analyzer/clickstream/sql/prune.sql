@@ -1,0 +1,26 @@
+-- Deletes the sessions that started before a month, whole, and keeps their totals.
+
+UPDATE daily_traffic SET pruned = true WHERE session_day < %(day)s AND NOT pruned;
+UPDATE daily_places SET pruned = true WHERE session_day < %(day)s AND NOT pruned;
+UPDATE daily_journeys SET pruned = true WHERE session_day < %(day)s AND NOT pruned;
+UPDATE view_columns SET pruned = true WHERE session_day < %(day)s AND NOT pruned;
+
+-- The salt is not kept.
+UPDATE visitor_columns SET pruned = true, visitors = (
+    SELECT string_agg(anonymous, '' ORDER BY anonymous)
+    FROM generate_series(1, length(visitors), 8) AS place,
+        substr(sha256(%(salt)s || date_send(date_trunc('month', day)::date) || substr(visitors, place, 8)), 1, 8) AS anonymous
+)
+WHERE session_day < %(day)s AND NOT pruned;
+
+DELETE FROM pruned_views WHERE time < %(before)s;
+INSERT INTO pruned_views SELECT event_id, time FROM page_views WHERE session_day < %(day)s AND time >= %(before)s;
+DELETE FROM page_views WHERE session_day < %(day)s;
+DELETE FROM sessions WHERE day < %(day)s;
+
+DELETE FROM visitors WHERE first_seen < %(before)s;
+INSERT INTO visitors
+SELECT DISTINCT ON (visitor) visitor, started, profile_id
+FROM sessions
+WHERE NOT EXISTS (SELECT FROM visitors WHERE visitors.visitor = sessions.visitor)
+ORDER BY visitor, started, site_id;

@@ -1,0 +1,185 @@
+"""What people search for: whole queries, terms, and the risers."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import replace
+from datetime import date, timedelta
+from typing import TYPE_CHECKING, Any
+
+from analyzer.clickstream.selection import period_label
+from analyzer.reports.definition import Report
+from analyzer.reports.filters import Filters, Option
+from analyzer.reports.table import Column, Table, counts
+from analyzer.terms.scopes import KIND, chosen_scopes
+from collector.errors import FootfallError
+
+if TYPE_CHECKING:
+    from analyzer.clickstream.columns import Integers
+    from analyzer.database.connection import Connection
+    from analyzer.terms.tally import Dictionary
+
+_NOTHING = "No searches were found. `collector import` or `replay`, then `analyzer ingest`, loads them."
+_SHOWN = {"queries": "coalesce(spelling, text)", "terms": "text"}
+_HEADINGS = {"queries": "query", "terms": "term"}
+_RECENT_DAYS = 7
+_USUAL_DAYS = 28  # at least; whole weeks, so that weekdays weigh alike
+_LEAST_TO_TREND = 2
+
+
+def searches(connection: Connection, filters: Filters) -> Table:
+    return _ranking(connection, filters, "queries")
+
+
+def terms(connection: Connection, filters: Filters) -> Table:
+    if filters.options["per_visitor"] or filters.options["visitor"]:
+        return _visitors_terms(connection, filters)
+    return _ranking(connection, filters, "terms")
+
+
+def _ranking(connection: Connection, filters: Filters, of: Dictionary) -> Table:
+    from analyzer.clickstream.columns import leaders
+    from analyzer.terms.tally import tallies
+
+    scopes, notes = chosen_scopes(connection, filters)
+    wordless_id = _wordless_id(connection, of)
+    rows: list[tuple[Any, ...]] = []
+    wordless = 0
+    for tally in tallies(connection, of, filters.first_day, filters.last_day, scopes, filters.by):
+        scores = tally.led_nowhere if filters.options["led_nowhere"] else tally.searches
+        unseen = tally.ids == wordless_id
+        wordless += int(scores[unseen].sum())
+        scores[unseen] = 0
+        best = leaders(scores, filters.top)
+        texts = _texts(connection, of, tally.ids[best])
+        found = zip(
+            scores[best].tolist(),
+            texts,
+            tally.searches[best].tolist(),
+            tally.led_nowhere[best].tolist(),
+            strict=True,
+        )
+        period = (period_label(tally.period, filters.by),) if filters.by else ()
+        rows += [
+            (*period, *row[1:]) for row in sorted(found, key=lambda row: (-row[0], row[1]))[: filters.top]
+        ]
+    if wordless:
+        notes.append(f"Searches whose words were not seen, and which are not listed: {wordless:,}.")
+    elif not rows and not notes:
+        notes.append("No search led nowhere." if filters.options["led_nowhere"] else _NOTHING)
+    columns = [Column(_HEADINGS[of]), *counts("searches", "led_nowhere")]
+    return Table([Column("period"), *columns] if filters.by else columns, rows, notes)
+
+
+def _wordless_id(connection: Connection, of: Dictionary) -> int:
+    row = connection.execute(f"SELECT id FROM {of} WHERE text = ''").fetchone()
+    return int(row[0]) if row else -1
+
+
+def _texts(connection: Connection, of: Dictionary, ids: Integers) -> list[str]:
+    """`ids` must be in rising order."""
+    from analyzer.clickstream.columns import sql_array
+
+    found = connection.execute(
+        f"SELECT {_SHOWN[of]} FROM {of} WHERE id = ANY(%s::integer[]) ORDER BY id",
+        [sql_array(ids)],
+    )
+    return [text for (text,) in found.fetchall()]
+
+
+def trending(connection: Connection, filters: Filters) -> Table:
+    from analyzer.clickstream.columns import leaders
+    from analyzer.terms.tally import tallies
+
+    of: Dictionary = "terms" if filters.options["terms"] else "queries"
+    columns = [
+        Column(_HEADINGS[of]),
+        Column("searches", "count"),
+        Column("expected", "number"),
+        Column("score", "number"),
+        Column("led_nowhere", "count"),
+    ]
+    scopes, notes = chosen_scopes(connection, filters)
+    usual_start, start, end = _trend_days(connection, filters)
+    recent = next(tallies(connection, of, start, end, scopes), None)
+    if recent is None:
+        return Table(columns, [], notes or [_NOTHING])
+    if usual_start >= start:
+        return Table(columns, [], [*notes, "A trend needs the searches of at least two days."])
+    usual = next(tallies(connection, of, usual_start, start - timedelta(1), scopes), None)
+
+    nowhere = filters.options["led_nowhere"]
+    now = recent.led_nowhere if nowhere else recent.searches
+    before = usual.searches_for(recent.ids, nowhere) if usual else now * 0
+    expected = before * (((end - start).days + 1) / (start - usual_start).days)
+    # Standard deviations of a Poisson count, so that 1 to 3 does not outrank 100 to 200.
+    scores = (now - expected) / (expected + 1) ** 0.5
+    scores[(now < _LEAST_TO_TREND) | (recent.ids == _wordless_id(connection, of))] = 0
+    best = leaders(scores, filters.top)
+    figures = (recent.searches, expected.round(2), scores.round(2), recent.led_nowhere)
+    rows = zip(_texts(connection, of, recent.ids[best]), *(f[best].tolist() for f in figures), strict=True)
+    notes.append(f"{start} to {end}, against the rate from {usual_start} to {start - timedelta(1)}.")
+    return Table(columns, sorted(rows, key=lambda row: (-row[3], row[0]))[: filters.top], notes)
+
+
+def _trend_days(connection: Connection, filters: Filters) -> tuple[date, date, date]:
+    """The first day of the usual period, and the first and last days of the recent one."""
+    first, last = connection.execute("SELECT min(day), max(day) FROM search_columns").fetchall()[0]
+    first, last = first or date.today(), last or date.today()
+    end = min(filters.last_day or last, last)
+    if filters.first_day and filters.first_day > first:
+        start = filters.first_day
+    else:  # nothing comes before the days asked for, so their end is compared with the rest
+        start = end - timedelta(max(min(_RECENT_DAYS, ((end - first).days + 1) // 2), 1) - 1)
+    return max(first, start - timedelta(max((end - start).days + 1, _USUAL_DAYS))), start, end
+
+
+def _visitors_terms(connection: Connection, filters: Filters) -> Table:
+    from analyzer.database.sql import load_sql
+
+    visitor = filters.options["visitor"]
+    if visitor and not re.fullmatch("[0-9a-fA-F]{16}", visitor):
+        raise FootfallError(f"--visitor must be a pseudonym of 16 hexadecimal digits, not {visitor[:60]!r}")
+    if filters.by:
+        raise FootfallError("--by does not go with --per-visitor or --visitor; use --from and --to")
+    scopes, notes = chosen_scopes(connection, filters)
+    parameters = {
+        "first": filters.first_day or date.min,
+        "last": filters.last_day or date.max,
+        "scopes": scopes,
+        "visitor": int.from_bytes(bytes.fromhex(visitor), signed=True) if visitor else None,
+        "led_nowhere": bool(filters.options["led_nowhere"]),
+        "top": filters.top,
+    }
+    rows = connection.execute(load_sql(__file__, "visitors_terms"), parameters).fetchall()
+    table = Table([Column("visitor"), Column("term"), *counts("searches", "led_nowhere")], rows, notes)
+    return table if rows or notes else replace(table, notes=[_NOTHING])
+
+
+_TAKES = ("from", "to", "platform", "site", "group", "source", "top")
+_OPTIONS = (KIND, Option("led_nowhere", "Rank by the searches after which no item was opened.", "flag"))
+
+REPORTS = [
+    Report("searches", "The commonest queries.", searches, (*_TAKES, "by"), _OPTIONS, default_top=100),
+    Report(
+        "terms",
+        "The commonest words and quoted phrases in queries.",
+        terms,
+        (*_TAKES, "by"),
+        (
+            *_OPTIONS,
+            Option("per_visitor", "Each visitor's own terms, the busiest visitors first.", "flag"),
+            Option("visitor", "Only the terms of the visitor with this pseudonym."),
+        ),
+        default_top=100,
+        private_options=("per_visitor", "visitor"),
+    ),
+    Report(
+        "trending",
+        "The queries that have risen most against the weeks before.",
+        trending,
+        _TAKES,
+        (*_OPTIONS, Option("terms", "Words and phrases in place of whole queries.", "flag")),
+        default_top=25,
+    ),
+]

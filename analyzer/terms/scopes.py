@@ -1,0 +1,41 @@
+"""Which rows of search_scopes a report's filters choose."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from analyzer.clickstream.selection import groups_named, sites_named
+from analyzer.reports.filters import Filters, Option
+
+if TYPE_CHECKING:
+    from analyzer.database.connection import Connection
+
+KIND = Option(
+    "kind",
+    "Only searches on the platforms of this template set, on your own site, or in the referrers that led to it.",
+    choices=("library", "travel", "search", "general", "site", "referrer"),
+)
+
+
+def chosen_scopes(connection: Connection, filters: Filters) -> tuple[list[int] | None, list[str]]:
+    """Their ids, or None for all, and notes on the filters."""
+    notes: list[str] = []
+    conditions: dict[str, object] = {}
+    if filters.platform:
+        conditions["platform = lower(%s)"] = filters.platform
+    if filters.site:
+        names = [name for _, name in sites_named(connection, filters.site)]
+        conditions["template_set = 'site' AND platform = ANY(%s::text[])"] = names
+    if filters.group:
+        conditions["group_name = ANY(%s::text[])"] = groups_named(connection, filters.group, notes)
+    if filters.source:
+        conditions["source = %s"] = filters.source
+    if filters.options["kind"]:
+        conditions["CASE WHEN referred THEN 'referrer' ELSE template_set END = %s"] = filters.options["kind"]
+    if not conditions:
+        return None, notes
+    found = connection.execute(
+        f"SELECT id FROM search_scopes WHERE {' AND '.join(conditions)}", list(conditions.values())
+    )
+    scopes = [scope for (scope,) in found.fetchall()]
+    return scopes, notes or ([] if scopes else ["No search fits these filters."])

@@ -1,0 +1,35 @@
+INSERT INTO search_scopes
+SELECT row_number() OVER () + (SELECT coalesce(max(id), 0) FROM search_scopes), *
+FROM (
+    SELECT template_set, platform, source, group_name, referred FROM found_searches
+    EXCEPT
+    SELECT template_set, platform, source, group_name, referred FROM search_scopes
+) AS unknown;
+
+DELETE FROM searches WHERE day = ANY(%(days)s) AND ({within});
+
+ANALYZE spellings (query_id);
+INSERT INTO searches
+SELECT time, visitor, (time AT TIME ZONE %(zone)s)::date, search_scopes.id, query_id, count, led_nowhere
+FROM found_searches
+JOIN search_scopes USING (template_set, platform, source, group_name, referred)
+JOIN spellings USING (query)
+WHERE query_id IS NOT NULL;
+
+DELETE FROM search_columns WHERE day = ANY(%(days)s) AND NOT pruned;
+
+INSERT INTO search_columns
+WITH of_days AS MATERIALIZED (
+    SELECT day, count, led_nowhere, scope_id, query_id FROM searches WHERE day = ANY(%(days)s)
+),
+their_queries AS MATERIALIZED (
+    SELECT query_id, (SELECT term_ids FROM queries WHERE id = query_id) AS term_ids
+    FROM (SELECT DISTINCT query_id FROM of_days ORDER BY query_id) AS used
+)
+SELECT day, count, led_nowhere, string_agg(int4send(scope_id), ''), string_agg(int4send(query_id), ''),
+    string_agg(int4send(length(term_ids) / 4), ''), string_agg(term_ids, '')
+FROM of_days
+JOIN their_queries USING (query_id)
+GROUP BY day, count, led_nowhere;
+
+DROP TABLE found_searches, spellings;

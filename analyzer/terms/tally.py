@@ -1,0 +1,74 @@
+"""Adds up the packed columns of search_columns, for any days and filters."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import date
+from itertools import groupby
+from typing import TYPE_CHECKING, Literal
+
+import numpy as np
+
+from analyzer.clickstream.columns import Integers, unpacked
+from analyzer.reports.filters import Period
+
+if TYPE_CHECKING:
+    from analyzer.database.connection import Connection
+
+Dictionary = Literal["queries", "terms"]
+
+
+@dataclass(frozen=True)
+class Tally:
+    """The queries or terms that were searched for in one period, in the order of their ids."""
+
+    period: date | None
+    ids: Integers
+    searches: Integers
+    led_nowhere: Integers
+
+    def searches_for(self, ids: Integers, led_nowhere: bool) -> Integers:
+        counts = np.append(self.led_nowhere if led_nowhere else self.searches, 0)
+        places = np.searchsorted(self.ids, ids)
+        return np.where(np.append(self.ids, -1)[places] == ids, counts[places], 0)
+
+
+def tallies(
+    connection: Connection,
+    of: Dictionary,
+    first_day: date | None,
+    last_day: date | None,
+    scopes: list[int] | None,
+    by: Period | None = None,
+) -> Iterator[Tally]:
+    """One for each period that has searches. With no `scopes`, of all."""
+    filtered = scopes is not None
+    columns = [
+        "query_ids" if of == "queries" else "term_ids",
+        "scope_ids" if filtered else "NULL",
+        "term_counts" if filtered and of == "terms" else "NULL",
+    ]
+    rows = connection.execute(
+        f"""SELECT date_trunc(%(by)s, day::timestamp)::date, count, led_nowhere, {", ".join(columns)},
+            (SELECT max(id) + 1 FROM {of}), (SELECT max(id) + 1 FROM search_scopes)
+        FROM search_columns WHERE day BETWEEN %(first)s AND %(last)s ORDER BY day""",
+        {"by": by, "first": first_day or date.min, "last": last_day or date.max},
+        binary=True,
+    )
+    totals = wanted = None
+    for period, packs in groupby(rows, key=lambda row: row[0]):
+        for _, count, led_nowhere, packed, scope_ids, term_counts, size, scope_count in packs:
+            if totals is None or wanted is None:
+                totals = np.zeros((2, size or 0), np.int64)
+                wanted = np.isin(np.arange(scope_count), scopes or [])
+            ids = np.frombuffer(packed, ">i4")
+            if filtered:
+                chosen = wanted.take(unpacked(scope_ids))
+                ids = ids[chosen if term_counts is None else chosen.repeat(unpacked(term_counts))]
+            np.add.at(totals[int(led_nowhere)], ids.astype(np.intp), count)
+        assert totals is not None
+        found = np.flatnonzero((totals[0] > 0) | (totals[1] > 0))
+        nowhere = totals[1][found]
+        yield Tally(period, found, totals[0][found] + nowhere, nowhere)
+        totals[0][found] = totals[1][found] = 0

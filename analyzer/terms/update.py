@@ -1,0 +1,63 @@
+"""Keeps the search tables up to date; an area of analyzer.ingest.derived."""
+
+from __future__ import annotations
+
+from datetime import datetime, timedelta
+from typing import TYPE_CHECKING
+
+from analyzer.clickstream.batches import batches, local_days, within
+from analyzer.database.sql import load_sql, run_script, scalar
+from analyzer.ingest.derived import Span, Touched, merged
+from analyzer.terms.dictionary import copy_rows, query_ids
+from analyzer.terms.extract import MAX_QUERY_CHARACTERS
+
+if TYPE_CHECKING:
+    from analyzer.database.connection import Connection
+
+_REACH = timedelta(minutes=30)  # how long after a search an opened item is still put down to it
+
+
+def update(connection: Connection, touched: Touched) -> None:
+    zone, oldest = connection.execute("SELECT local_zone(), pruned_before()").fetchall()[0]
+    spans = merged(Span(max(start - _REACH, oldest or start - _REACH), end) for start, end in touched.spans())
+    own_sites = bool(touched.spans("site"))
+    for batch in batches(spans):
+        connection.execute(
+            load_sql(__file__, "find_searches").format(
+                within=within(batch),
+                within_reach=within(
+                    merged(Span(start, end + _REACH + timedelta(seconds=1)) for start, end in batch)
+                ),
+                within_site=within(batch) if own_sites or _has_referrals(connection) else "false",
+                longest_query=MAX_QUERY_CHARACTERS,
+            )
+        )
+        _number_spellings(connection)
+        script = load_sql(__file__, "store_searches").format(within=within(batch))
+        run_script(connection, script, {"zone": zone, "days": local_days(batch, zone)})
+
+
+def _has_referrals(connection: Connection) -> bool:
+    return bool(scalar(connection, "SELECT true FROM search_scopes WHERE referred LIMIT 1"))
+
+
+def _number_spellings(connection: Connection) -> None:
+    connection.execute(load_sql(__file__, "match_spellings"))
+    unknown = connection.execute("SELECT query FROM spellings WHERE query_id IS NULL", binary=True)
+    if typed := [query for (query,) in unknown.fetchall()]:
+        copy_rows(
+            connection, "spellings", ["text", "int4"], zip(typed, query_ids(connection, typed), strict=True)
+        )
+
+
+def clear(connection: Connection, since: datetime | None) -> None:
+    connection.execute("DELETE FROM searches; DELETE FROM search_columns WHERE NOT pruned")
+    if since is None:  # no old totals refer to the queries, so they can be cut into terms afresh
+        connection.execute("DELETE FROM search_scopes; DELETE FROM queries; DELETE FROM terms")
+
+
+def prune(connection: Connection, before: datetime) -> None:
+    script = """
+        UPDATE search_columns SET pruned = true WHERE day < (%(before)s AT TIME ZONE local_zone())::date AND NOT pruned;
+        DELETE FROM searches WHERE time < %(before)s"""
+    run_script(connection, script, {"before": before})
