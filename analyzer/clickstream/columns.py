@@ -129,7 +129,7 @@ def tally_moves(
 def tally_products(connection: Connection, selection: Selection) -> dict[str, Integers]:
     """The ids of the products seen, and the views, favourites and carts of each."""
     query = """
-        SELECT strpos('pfb', step::text) - 1, views, product_ids FROM view_columns
+        SELECT strpos('pfb', step::text) - 1, greatest(views, 1), product_ids FROM view_columns
         WHERE {where} AND step IN ('p', 'f', 'b') AND product_ids IS NOT NULL"""
     packs = selection.rows(connection, query)
     by_step = np.zeros((3, scalar(connection, "SELECT coalesce(max(id), 0) + 1 FROM products")), np.int64)

@@ -128,7 +128,7 @@ FACTS = {
         {
             "page_views": "sum(views)",
             "entries": "count(*) FILTER (WHERE is_entry)",
-            "exits": "count(*) FILTER (WHERE next_page_id IS NULL AND session_id IS NOT NULL)",
+            "exits": "count(*) FILTER (WHERE next_page_id IS NULL AND session_id IS NOT NULL AND views > 0)",
             "timed": "count(seconds)",
             "seconds": "sum(seconds)",
         },

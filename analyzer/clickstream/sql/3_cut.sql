@@ -4,7 +4,7 @@
 CREATE TEMPORARY TABLE placed AS
 WITH narrow AS (
     -- The cookie follows a browser through a login. A total has no browser.
-    SELECT hits.ctid AS hit, time, hits.id, site_id, coalesce(cookie, visitor) AS browser, visitor, count,
+    SELECT hits.ctid AS hit, time, hits.id, site_id, coalesce(cookie, visitor) AS browser, visitor, views,
         logged_in, cookie IS NOT NULL AND logged_in AS links, from_within, group_name, page_id,
         products.id AS product_id, coalesce(letter, '-') AS step, coalesce(position, 0) AS position
     FROM hits
@@ -33,25 +33,42 @@ cuts AS (
     FROM runs
 )
 SELECT time, id, number, run, max(number) FILTER (WHERE is_entry) OVER in_order AS session, visitor,
-    site_id, page_id, count, is_entry, logged_in, step, lag(step) OVER in_order AS step_before, hit, product_id,
+    site_id, page_id, views, is_entry, logged_in, step, lag(step) OVER in_order AS step_before, hit, product_id,
     lead(CASE WHEN NOT is_entry THEN page_id END) OVER in_order AS next_page_id,
     lead(CASE WHEN NOT is_entry THEN time END) OVER in_order AS next_time,
     group_name
 FROM cuts
 WINDOW in_order AS (ORDER BY browser, site_id, time, from_within, position, id ROWS UNBOUNDED PRECEDING);
 
+-- Where there are analytics events, the views close ranks around them. An event that only repeats
+-- what a view says of a product is not counted for it again.
+WITH around_events AS (
+    SELECT number, views > 0 AND row_number() OVER views = 1 AS is_entry,
+        CASE WHEN views > 0 THEN lead(page_id) OVER views END AS next_page_id,
+        CASE WHEN views > 0 THEN lead(time) OVER views END AS next_time,
+        CASE WHEN views > 0 OR max(views) OVER (PARTITION BY session, step, product_id) = 0 THEN product_id END AS product_id
+    FROM placed
+    WHERE (SELECT true FROM placed WHERE views = 0 LIMIT 1) AND session IN (SELECT session FROM placed WHERE views = 0)
+    WINDOW views AS (PARTITION BY session, views > 0 ORDER BY number)
+)
+UPDATE placed
+SET is_entry = around.is_entry, next_page_id = around.next_page_id, next_time = around.next_time, product_id = around.product_id
+FROM around_events AS around
+WHERE around.number = placed.number AND (SELECT true FROM around_events LIMIT 1);
+
 -- One row per session, or per total. Where it came from is read off its first hit.
 CREATE TEMPORARY TABLE visits AS
 WITH summed AS (
-    SELECT session, min(run) AS run, min(time) AS started, max(time) AS ended, count(*) AS page_views,
+    SELECT session, min(run) AS run, min(time) AS started, max(time) AS ended, sum(views) AS page_views,
         min(site_id) AS site_id,
         coalesce(min(visitor) FILTER (WHERE logged_in), min(visitor)) AS visitor,
         min(group_name) FILTER (WHERE logged_in) AS login_group,
-        min(hit) FILTER (WHERE is_entry) AS entry,
-        min(page_id) FILTER (WHERE is_entry) AS entry_page_id,
-        min(page_id) FILTER (WHERE next_page_id IS NULL) AS exit_page_id,
+        coalesce(min(hit) FILTER (WHERE is_entry), min(hit) FILTER (WHERE number = session)) AS entry,
+        coalesce(min(page_id) FILTER (WHERE is_entry), min(page_id) FILTER (WHERE number = session)) AS entry_page_id,
+        coalesce(min(page_id) FILTER (WHERE next_page_id IS NULL AND views > 0),
+            min(page_id) FILTER (WHERE number = session)) AS exit_page_id,
         coalesce(string_agg(step::text, '' ORDER BY number)
-            FILTER (WHERE step <> '-' AND (is_entry OR step <> step_before)), '') AS steps
+            FILTER (WHERE step <> '-' AND (number = session OR step <> step_before)), '') AS steps
     FROM placed
     GROUP BY session
 )

@@ -22,7 +22,7 @@ FROM (
     UNION ALL
     SELECT session_day, day, site_id, channel_id, promotion_id, profile_id, 0, 0, 0, views, 0 FROM strays
     UNION ALL
-    SELECT session_day, session_day, site_id, channel_id, promotion_id, profile_id, 0, 0, 0, -1, 0
+    SELECT session_day, session_day, site_id, channel_id, promotion_id, profile_id, 0, 0, 0, -views, 0
     FROM strays WHERE visitor IS NOT NULL
 ) AS parts
 JOIN profiles ON profiles.id = profile_id

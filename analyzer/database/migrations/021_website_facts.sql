@@ -22,7 +22,7 @@ CREATE TABLE page_views (
     promotion_id integer NOT NULL,
     geography_id integer NOT NULL,
     profile_id   integer NOT NULL,
-    views        integer NOT NULL,  -- 1, except in a total
+    views        integer NOT NULL,  -- 1; more in a total, and 0 for an analytics event such as add_to_cart
     minute       smallint NOT NULL,
     is_entry     boolean NOT NULL,
     step         "char" NOT NULL,   -- steps.letter, or -

@@ -32,6 +32,7 @@ INSERT INTO found_searches
 SELECT time, visitor, template_set, platform, source, coalesce(group_name, ''), true, count,
     left(referrer_query, {longest_query}), false
 FROM events
-WHERE ({within_site}) AND referrer_query <> '' AND is_page_view(template_set, action, robot, method, status);
+WHERE ({within_site}) AND referrer_query <> '' AND is_page_view(template_set, action, robot, method, status)
+    AND NOT starts_with(coalesce(rule, ''), 'event/');
 
 ANALYZE found_searches (template_set, platform, group_name, query);

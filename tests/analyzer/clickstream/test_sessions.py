@@ -179,6 +179,19 @@ def test_totals_of_an_export_count_as_views_and_never_as_visitors(db, load):
     assert report(db, "channels", "channel", "page_views") == [("direct", 1), ("unknown", 45)]
 
 
+def test_analytics_events_are_steps_and_not_page_views(db, load):
+    def event(name, time, step):
+        return view("/p/1", time, rule=f"event/{name}", step=step, product="1")
+
+    load([event("view_item", 0, "product"), view("/p/1", 1, step="product", product="1")])
+    load([event("add_to_cart", 9, "cart"), view("/thanks", 21), event("purchase", 22, "payment")])
+    assert report(db, "traffic", "sessions", "page_views", "conversions") == [(1, 2, 1)]
+    pages = report(db, "pages", "page", "page_views", "entries", "exits", "seconds_on_page")
+    assert pages == [("/p/1", 1, 1, 0, 20), ("/thanks", 1, 0, 1, None)]
+    assert report(db, "funnel", "sessions") == [(1,)] * 3
+    assert report(db, "products", "views", "carts") == [(1, 1)]
+
+
 def test_a_new_time_zone_moves_days_and_seasons(db, load):
     load([view(time="2026-03-02T20:00")])
     assert db.execute("SELECT season FROM dates JOIN sessions USING (day)").fetchall() == [("spring",)]
@@ -207,7 +220,9 @@ def test_a_prune_keeps_the_totals_and_no_visitor(db, load, rebuilt):
         mark_everything_stale(db)
         update_derived(db)
     assert figures() == before
-    kept = " UNION ".join(f"SELECT hex(visitor) FROM {table}" for table in ("visitors", "page_views", "sessions"))
+    kept = " UNION ".join(
+        f"SELECT hex(visitor) FROM {table}" for table in ("visitors", "page_views", "sessions")
+    )
     assert db.execute(kept).fetchall() == [(hashed("new"),)]
     assert not any(
         bytes.fromhex(hashed("old")) in row[0] for row in db.execute("SELECT visitors FROM visitor_columns")
