@@ -58,6 +58,17 @@ def visitors_by_period(connection: Connection, selection: Selection) -> dict[dat
     return {period: int(_firsts(_sorted(parts)).sum()) for period, parts in packs.items()}
 
 
+def group_sizes(connection: Connection, selection: Selection) -> dict[str, int]:
+    """Visitors are told apart only within a pruned month, so a group's size is the most that is certain."""
+    query = """
+        SELECT group_name, CASE WHEN pruned THEN date_trunc('month', day::timestamp) END, string_agg(visitors, '')
+        FROM visitor_columns WHERE {where} AND group_name <> '' GROUP BY 1, 2"""
+    sizes: dict[str, int] = {}
+    for name, _, packed in selection.rows(connection, query):
+        sizes[name] = max(sizes.get(name, 0), int(_firsts(_sorted([unpacked(packed, 8)])).sum()))
+    return sizes
+
+
 def weekly_returns(connection: Connection, selection: Selection) -> dict[tuple[date, int], int]:
     """Visitors by the Monday of their first week ever, and the weeks since."""
     ever = replace(selection, parameters=selection.parameters | {"first": date.min})

@@ -12,7 +12,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 from analyzer.clickstream.model import DIMENSIONS, FACTS, OPTIONAL_KEYS, Fact
-from analyzer.clickstream.selection import Selection, named_groups, select
+from analyzer.clickstream.selection import Selection, select, website_groups
 from analyzer.database.sql import scalar
 from analyzer.reports.filters import Filters
 from analyzer.reports.table import Column, Table
@@ -49,7 +49,9 @@ def cube(
     selection = select(connection, filters)
     parameters: dict[str, Any] = {f"is_{name}": _spellings(values) for name, values in where.items()}
     if "group" in (*by, *where):
-        parameters["named_groups"] = named_groups(connection)
+        parameters["named_groups"] = [
+            name for name, label in website_groups(connection, filters).items() if name == label
+        ]
     with connection.transaction():
         # Freshly loaded facts have no statistics, and a loop over them would never end.
         connection.execute("SET LOCAL enable_nestloop = off; SET LOCAL enable_mergejoin = off")

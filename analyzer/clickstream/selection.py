@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date
 from typing import TYPE_CHECKING, Any
 
@@ -14,6 +14,7 @@ if TYPE_CHECKING:
 
     from analyzer.database.connection import Connection
 
+SMALLEST_GROUP, OTHER, NO_GROUP = 5, "other", "(none)"
 TAKES = ("from", "to", "site", "group")
 NO_PAGE_VIEWS = (
     "No page views were found. `collector import LOG --site HOST`, then `analyzer ingest`, loads them."
@@ -63,7 +64,7 @@ def select(connection: Connection, filters: Filters) -> Selection:
         if not sites:
             notes.append(f"No site is called {filters.site[:60]!r}; `analyzer report sites` lists them.")
     if filters.group:
-        groups = groups_named(connection, filters.group, notes)
+        groups = groups_named(website_groups(connection, filters), filters.group, notes)
     parameters = {
         "first": filters.first_day or date.min,
         "last": filters.last_day or date.max,
@@ -82,12 +83,24 @@ def sites_named(connection: Connection, name: str) -> list[tuple[int, str]]:
     return connection.execute(query, [[host, f"www.{host}"]]).fetchall()
 
 
-def groups_named(connection: Connection, name: str, notes: list[str]) -> list[str]:
-    return [name]
+def website_groups(connection: Connection, filters: Filters) -> dict[str, str]:
+    """The name to show for each group on the websites: its own, or "other" if it had few visitors then."""
+    from analyzer.clickstream.columns import group_sizes
+
+    sizes = group_sizes(connection, select(connection, replace(filters, group=None)))
+    return {"": NO_GROUP} | {name: name if size >= SMALLEST_GROUP else OTHER for name, size in sizes.items()}
 
 
-def named_groups(connection: Connection) -> list[str]:
-    return []
+def groups_named(labels: dict[str, str], name: str, notes: list[str]) -> list[str]:
+    """The stored groups that show under this name. One that is folded cannot be asked for by its own."""
+    groups = [group for group, label in labels.items() if label == name] or [
+        group for group, label in labels.items() if label.casefold() == name.casefold()
+    ]
+    if not groups:
+        notes.append(
+            f'No group {name[:60]!r} had {SMALLEST_GROUP} visitors or more; smaller ones are in "{OTHER}".'
+        )
+    return groups
 
 
 def period_label(first_day: date | None, by: str) -> str:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from analyzer.clickstream.selection import groups_named, sites_named
+from analyzer.clickstream.selection import groups_named, sites_named, website_groups
 from analyzer.reports.filters import Filters, Option
 
 if TYPE_CHECKING:
@@ -27,7 +27,9 @@ def chosen_scopes(connection: Connection, filters: Filters) -> tuple[list[int] |
         names = [name for _, name in sites_named(connection, filters.site)]
         conditions["template_set = 'site' AND platform = ANY(%s::text[])"] = names
     if filters.group:
-        conditions["group_name = ANY(%s::text[])"] = groups_named(connection, filters.group, notes)
+        conditions["group_name = ANY(%s::text[])"] = groups_named(
+            website_groups(connection, filters), filters.group, notes
+        )
     if filters.source:
         conditions["source = %s"] = filters.source
     if filters.options["kind"]:

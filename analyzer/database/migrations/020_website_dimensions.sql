@@ -1,6 +1,6 @@
 -- The dimensions of the clickstream star; see docs/warehouse.md. Empty text means none, or not known.
 
--- One row per website of one's own. `name` is its template's id, or else its host.
+-- One row per website of one's own. `name` is the host that the collector was given.
 CREATE TABLE sites (
     id    integer GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
     name  text COLLATE "C" NOT NULL UNIQUE,

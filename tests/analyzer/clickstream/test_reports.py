@@ -205,3 +205,17 @@ def test_the_cube_finds_a_fact_that_fits(shop):
         cube(shop, "daily", ["country"], {}, Filters())
     with pytest.raises(FootfallError, match="there is no dimension"):
         cube(shop, None, ["1; DROP TABLE pages"], {}, Filters())
+
+
+def test_small_groups_are_folded(db, load):
+    members = [("Physics", n) for n in range(5)] + [("Latin", 0)] * 6 + [("Greek", 0)]
+    load([view(visitor=f"{group}{n}", group=group, query="rome") for group, n in members])
+    for group, views in {"physics": [(5,)], "Latin": [], "other": [(7,)]}.items():
+        assert report(db, "traffic", "page_views", group=group) == views
+        assert report(db, "searches", "searches", group=group) == views
+        assert cube(db, None, [], {"group": [group]}, Filters(), ["page_views"]).rows == (views or [(0,)])
+    assert cube(db, None, ["group"], {}, Filters(), ["page_views"]).rows == [
+        ("other", 7),
+        ("Physics", 5),
+        ("(all)", 12),
+    ]
