@@ -27,6 +27,13 @@ def run_script(connection: Connection, script: str, parameters: Parameters = Non
     ClientCursor(connection).execute(script, parameters)
 
 
+def literal(value: object) -> str:
+    """A value quoted for SQL. Run the result without parameters, since it may hold a percent sign."""
+    from psycopg.sql import quote
+
+    return quote(value)
+
+
 def scalar(connection: Connection, query: str, parameters: Parameters = None) -> Any:
     """The first value of the first row, or None."""
     row = connection.execute(query, parameters).fetchone()

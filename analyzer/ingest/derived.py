@@ -26,6 +26,7 @@ if TYPE_CHECKING:
 # In the order in which they run.
 AREAS: tuple[str, ...] = (
     # Use of platforms
+    "analyzer.usage.derive",
     # Websites
     "analyzer.clickstream.update",
     # Search terms

@@ -1,0 +1,99 @@
+-- Counts of platform use, derived from events by analyzer/usage/. docs/counting.md gives the rules and
+-- the views to query. Hours, days and months are the institution's. A visitor with no group has ''.
+
+-- One row per hour, source and `split`: 0 is by platform and group, 1 by platform, 2 by group, and 3 by
+-- neither. What a row is not split by is null.
+CREATE TABLE platform_hours (
+    period                timestamp NOT NULL,
+    split                 integer NOT NULL,
+    visits                bigint NOT NULL,
+    searches              bigint NOT NULL,
+    investigations        bigint NOT NULL,
+    unique_investigations bigint NOT NULL,
+    requests              bigint NOT NULL,
+    unique_requests       bigint NOT NULL,
+    denials               bigint NOT NULL,
+    unknown_status        bigint NOT NULL,
+    platform              text COLLATE "C",
+    group_name            text COLLATE "C",
+    source                text COLLATE "C" NOT NULL
+);
+CREATE INDEX ON platform_hours (split, period, platform);
+
+-- The same by day; `period` is its midnight.
+CREATE TABLE platform_days (LIKE platform_hours);
+CREATE INDEX ON platform_days (split, period, platform, group_name);
+
+-- One row per set of identifiers that records have given for a title. `title` is a hash of the rest.
+CREATE TABLE titles (
+    title    bigint PRIMARY KEY,
+    platform text COLLATE "C" NOT NULL,
+    title_id text COLLATE "C",
+    issn     text COLLATE "C",
+    isbn     text COLLATE "C"
+);
+
+-- One row per hour, group, item, title and source. `item_key` is a hash of the platform and the item.
+CREATE TABLE item_hours (
+    period                      timestamp NOT NULL,
+    item_key                    bigint NOT NULL,
+    title                       bigint,
+    investigations              integer NOT NULL,
+    unique_investigations       integer NOT NULL,
+    requests                    integer NOT NULL,
+    unique_requests             integer NOT NULL,
+    denials                     integer NOT NULL,
+    unique_title_investigations integer NOT NULL,
+    unique_title_requests       integer NOT NULL,
+    platform                    text COLLATE "C" NOT NULL,
+    group_name                  text COLLATE "C" NOT NULL,
+    source                      text COLLATE "C" NOT NULL,
+    item                        text COLLATE "C" NOT NULL
+);
+CREATE INDEX ON item_hours (period, group_name);
+CREATE INDEX ON item_hours (period, group_name) WHERE denials > 0;
+
+-- One row per month and item.
+CREATE TABLE item_months (
+    period                timestamp NOT NULL,
+    item_key              bigint NOT NULL,
+    title                 bigint,
+    investigations        integer NOT NULL,
+    unique_investigations integer NOT NULL,
+    requests              integer NOT NULL,
+    unique_requests       integer NOT NULL,
+    denials               integer NOT NULL,
+    platform              text COLLATE "C" NOT NULL,
+    item                  text COLLATE "C" NOT NULL,
+    PRIMARY KEY (period, platform, item_key)
+);
+-- Each month's leaders, from which a year's top items are found without reading the long tail.
+CREATE INDEX ON item_months (period, requests, platform) WHERE requests > 1;
+CREATE INDEX ON item_months (period, denials, platform) WHERE denials > 0;
+
+-- One row per month, group, title and source; and one for all groups together, with a null group.
+CREATE TABLE title_months (
+    period                      timestamp NOT NULL,
+    title                       bigint NOT NULL,
+    investigations              integer NOT NULL,
+    unique_investigations       integer NOT NULL,
+    requests                    integer NOT NULL,
+    unique_requests             integer NOT NULL,
+    denials                     integer NOT NULL,
+    unique_title_investigations integer NOT NULL,
+    unique_title_requests       integer NOT NULL,
+    platform                    text COLLATE "C" NOT NULL,
+    group_name                  text COLLATE "C",
+    source                      text COLLATE "C" NOT NULL,
+    UNIQUE NULLS NOT DISTINCT (period, group_name, title, source)
+);
+
+-- Up to five of a group's visitors for each day: enough to tell whether it has five in any run of days.
+-- A prune replaces the pseudonyms with serial numbers, which tell visitors apart only within one `pruned`.
+CREATE TABLE group_samples (
+    period     timestamp NOT NULL,
+    visitor    bigint NOT NULL,
+    pruned     timestamptz,
+    group_name text COLLATE "C" NOT NULL
+);
+CREATE INDEX ON group_samples (period);

@@ -1,0 +1,74 @@
+"""Which local hours must be counted again, and which events decide them.
+
+The database does all arithmetic on time zones, in the session's, so that one set of rules applies.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from datetime import datetime, timedelta
+from itertools import pairwise
+from typing import TYPE_CHECKING
+
+from analyzer.database.sql import scalar
+from analyzer.ingest.derived import SLOT, Span, merged
+
+if TYPE_CHECKING:
+    from analyzer.database.connection import Connection
+
+HOUR = timedelta(hours=1)
+_SMALL_GAP_EVENTS = 2000  # counting so many again costs less than another round of statements
+_SLICE_EVENTS = 150_000  # sorts of this many stay in memory
+
+
+def month_of(time: datetime) -> datetime:
+    return datetime(time.year, time.month, 1)
+
+
+def stale_hours(connection: Connection, spans: list[Span]) -> dict[datetime, list[Span]]:
+    """Runs of local hours, by month. A click can undo one just before it, so each span starts earlier."""
+    slots = [
+        span.start + SLOT * number
+        for span in _bridged(connection, spans)
+        for number in range(-1, (span.end - span.start) // SLOT)
+    ]
+    query = """SELECT DISTINCT date_trunc('hour', slot::timestamp) FROM unnest(%b::timestamptz[]) AS slot
+        WHERE slot >= coalesce((SELECT pruned_before()), '-infinity')"""
+    months: dict[datetime, list[Span]] = {}
+    for (hour,) in connection.execute(query, [slots], binary=True):
+        months.setdefault(month_of(hour), []).append(Span(hour, hour + HOUR))
+    return {month: merged(hours) for month, hours in sorted(months.items())}
+
+
+def _bridged(connection: Connection, spans: list[Span]) -> list[Span]:
+    gaps = [Span(a.end, b.start) for a, b in pairwise(spans) if b.start - a.end < timedelta(days=31)]
+    query = f"""SELECT start, stop FROM unnest(%b::timestamptz[], %b::timestamptz[]) AS gap (start, stop)
+        WHERE (SELECT time FROM events WHERE time >= start AND time < stop
+               ORDER BY time OFFSET {_SMALL_GAP_EVENTS} LIMIT 1) IS NULL"""
+    if not gaps:
+        return spans
+    small = connection.execute(query, [[gap.start for gap in gaps], [gap.end for gap in gaps]], binary=True)
+    return merged([*spans, *(Span(*gap) for gap in small)])
+
+
+def bounds(connection: Connection, local: Span) -> dict[str, datetime]:
+    """`start` and `end`, with the `earliest` and `latest` instants at which a clock shows a time between."""
+    query = """SELECT
+        (SELECT min(slot) FROM generate_series(%(start)s::timestamptz - interval '25 hours',
+            %(start)s::timestamptz, '15 minutes') AS slot WHERE slot::timestamp >= %(start)s),
+        (SELECT max(slot) + interval '15 minutes' FROM generate_series(%(end)s::timestamptz - interval '25 hours',
+            %(end)s::timestamptz, '15 minutes') AS slot WHERE slot::timestamp < %(end)s)"""
+    earliest, latest = connection.execute(query, local._asdict(), binary=True).fetchall()[0]
+    return {**local._asdict(), "earliest": earliest, "latest": latest}
+
+
+def slices(connection: Connection, hours: Span) -> Iterator[Span]:
+    """Cuts a run of hours into pieces with about the same number of events."""
+    query = f"""SELECT date_trunc('hour', time::timestamp) + interval '1 hour' FROM (
+        SELECT time FROM events WHERE time >= %s::timestamptz AND time < %s::timestamptz
+        ORDER BY time OFFSET {_SLICE_EVENTS} LIMIT 1) AS last"""
+    start = hours.start
+    while start < hours.end:
+        end = min(scalar(connection, query, [start, hours.end]) or hours.end, hours.end)
+        yield Span(start, end)
+        start = end

@@ -1,0 +1,62 @@
+-- Adds up `counted` into the tables by hour. Rows go in in the order of the index.
+INSERT INTO platform_hours
+SELECT hour, grouping(platform, group_name), sum(visits), sum(searches), sum(investigations),
+    sum(unique_investigations), sum(requests), sum(unique_requests), sum(denials), sum(unknown_status),
+    platform, group_name, source
+FROM (
+    SELECT hour, platform, group_name, source,
+        count(*) FILTER (WHERE kind = 4 AND first_of_session) AS visits,
+        coalesce(sum(count) FILTER (WHERE kind = 5), 0) AS searches,
+        coalesce(sum(count) FILTER (WHERE kind <= 2), 0) AS investigations,
+        count(*) FILTER (WHERE kind <= 2 AND first_of_session) AS unique_investigations,
+        coalesce(sum(count) FILTER (WHERE kind = 1), 0) AS requests,
+        count(*) FILTER (WHERE kind = 1 AND first_of_session) AS unique_requests,
+        coalesce(sum(count) FILTER (WHERE kind = 3), 0) AS denials,
+        coalesce(sum(count) FILTER (WHERE kind = 6), 0) AS unknown_status
+    FROM counted
+    WHERE kind <> 4 OR first_of_session
+    GROUP BY hour, platform, group_name, source
+) AS finest
+GROUP BY hour, source, CUBE (platform, group_name)
+ORDER BY 2, hour, platform;
+
+-- A title with an ISSN and no ISBN is a journal, and has no unique title counts.
+WITH firsts_of_title AS (
+    SELECT DISTINCT ON (session_title) hour, item_key, title, kind, platform, group_name, source, item
+    FROM counted,
+        LATERAL (SELECT hashtextextended(coalesce(isbn, title_id),
+            hashtextextended(platform, timestamp_hash_extended(hour, person)))) AS key (session_title)
+    WHERE kind <= 2 AND title IS NOT NULL AND (isbn IS NOT NULL OR issn IS NULL)
+    ORDER BY session_title, kind, time, id
+),
+uses AS (
+    SELECT hour, item_key, title, kind, count, first_of_session, false AS first_of_title,
+        platform, group_name, source, item
+    FROM counted
+    WHERE kind <= 3
+    UNION ALL
+    SELECT hour, item_key, title, kind, 0, false, true, platform, group_name, source, item
+    FROM firsts_of_title
+)
+INSERT INTO item_hours
+SELECT hour, item_key, title,
+    coalesce(sum(count) FILTER (WHERE kind <= 2), 0),
+    count(*) FILTER (WHERE kind <= 2 AND first_of_session),
+    coalesce(sum(count) FILTER (WHERE kind = 1), 0),
+    count(*) FILTER (WHERE kind = 1 AND first_of_session),
+    coalesce(sum(count) FILTER (WHERE kind = 3), 0),
+    count(*) FILTER (WHERE first_of_title),
+    count(*) FILTER (WHERE kind = 1 AND first_of_title),
+    min(platform), group_name, source, min(item)
+FROM uses
+GROUP BY hour, group_name, item_key, title, source
+ORDER BY hour, group_name, item_key, title, source;
+
+INSERT INTO titles
+SELECT title, min(platform), min(title_id), min(issn), min(isbn)
+FROM counted
+WHERE kind <= 3 AND title IS NOT NULL
+GROUP BY title
+HAVING (SELECT true FROM titles WHERE titles.title = counted.title) IS NULL;
+
+DROP TABLE counted;

@@ -1,0 +1,132 @@
+"""How reports read the usage tables: subqueries that pick the smallest table able to answer.
+
+Each returns SQL with its values already quoted in, so run it without parameters. Its rows are partial
+sums: group them and add them up. Every metric may be added across rows, the unique ones too.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from datetime import date, timedelta
+from typing import TYPE_CHECKING
+
+from analyzer.database.sql import literal
+
+if TYPE_CHECKING:
+    from analyzer.database.connection import Connection
+    from analyzer.reports.filters import Filters
+
+ITEM_METRICS = ("investigations", "unique_investigations", "requests", "unique_requests", "denials")
+TITLE_METRICS = (*ITEM_METRICS, "unique_title_investigations", "unique_title_requests")
+PLATFORM_METRICS = ("visits", "searches", *ITEM_METRICS, "unknown_status")
+SMALLEST_GROUP = 5  # visitors; a smaller group's figures would be a few people's own
+OTHER = "other"
+NO_GROUP = "(none)"
+_DAY = timedelta(days=1)
+
+
+@dataclass(frozen=True)
+class Scope:
+    """What a question covers. None means no limit."""
+
+    start: date | None = None
+    end: date | None = None  # not included
+    platform: str | None = None
+    groups: tuple[str, ...] | None = None  # as stored
+    source: str | None = None
+
+    def where(self) -> str:
+        tests = [
+            f"period >= '{self.start}'" if self.start else "",
+            f"period < '{self.end}'" if self.end else "",
+            f"platform = {literal(self.platform)}" if self.platform else "",
+            f"group_name = ANY({literal(list(self.groups))}::text[])" if self.groups is not None else "",
+            f"source = {literal(self.source)}" if self.source else "",
+        ]
+        return " AND ".join(filter(None, tests)) or "true"
+
+    def by_months(self) -> tuple[Scope | None, list[Scope]]:
+        """The whole months, and the days left over at either end."""
+        first = self.start and next_month(self.start - _DAY)
+        last = self.end and self.end.replace(day=1)
+        if first and last and first >= last:
+            return None, [self]
+        head = [replace(self, end=first)] if first != self.start else []
+        tail = [replace(self, start=last)] if last != self.end else []
+        return replace(self, start=first, end=last), head + tail
+
+
+def next_month(day: date) -> date:
+    return date(day.year + day.month // 12, day.month % 12 + 1, 1)
+
+
+def loaded_days(connection: Connection) -> tuple[date, date] | None:
+    """The first and the last day with any counted use."""
+    query = "SELECT min(period)::date, max(period)::date FROM platform_days WHERE split = 3"
+    first, last = connection.execute(query).fetchall()[0]
+    return (first, last) if first else None
+
+
+def group_labels(
+    connection: Connection, start: date | None = None, end: date | None = None
+) -> dict[str, str]:
+    """The name to show for each stored group: its own, or "other" if it had few visitors in these days."""
+    query = f"""SELECT group_name, max(visitors) >= {SMALLEST_GROUP}
+        FROM (SELECT group_name, count(*) AS visitors
+              FROM (SELECT DISTINCT group_name, pruned, visitor FROM group_samples
+                    WHERE {Scope(start, end).where()}) AS members
+              GROUP BY group_name, pruned) AS sizes
+        GROUP BY group_name"""
+    return {"": NO_GROUP} | {name: name if large else OTHER for name, large in connection.execute(query)}
+
+
+def scope_of(connection: Connection, filters: Filters) -> Scope:
+    """A group that is folded into "other" cannot be asked for by its own name: its `groups` are empty."""
+    start, end = filters.first_day, filters.last_day and filters.last_day + _DAY
+    groups = None
+    if filters.group:
+        labels = group_labels(connection, start, end)
+        exact = tuple(name for name, label in labels.items() if label == filters.group)
+        groups = exact or tuple(
+            n for n, label in labels.items() if label.casefold() == filters.group.casefold()
+        )
+    return Scope(start, end, filters.platform and filters.platform.lower(), groups, filters.source)
+
+
+def platform_rows(scope: Scope, *, platforms: bool = True, groups: bool = False, hours: bool = False) -> str:
+    """Rows of `period` (a day, or an hour), `source` and PLATFORM_METRICS; `platform`, `group_name` if asked."""
+    split = 2 * (not platforms and not scope.platform) + (not groups and scope.groups is None)
+    return (
+        f"(SELECT * FROM platform_{'hours' if hours else 'days'} WHERE split = {split} AND {scope.where()})"
+    )
+
+
+def title_rows(scope: Scope, *, days: bool = False) -> str:
+    """Rows of `period` (somewhere in its month, or day), `title` (see the table `titles`) and TITLE_METRICS."""
+    columns = f"period, title, {', '.join(TITLE_METRICS)}"
+    months, rest = (None, [scope]) if days else scope.by_months()
+    parts = [f"SELECT {columns} FROM item_hours WHERE title IS NOT NULL AND {part.where()}" for part in rest]
+    if months:
+        everybody = " AND group_name IS NULL" if scope.groups is None else ""
+        # Naming each month lets the index go straight to the group's rows.
+        parts.append(f"SELECT {columns} FROM title_months WHERE {each_month(months)}{everybody}")
+    return f"({' UNION ALL '.join(parts)})"
+
+
+def item_rows(scope: Scope, *, days: bool = False) -> str:
+    """Rows of `period`, `item_key`, `platform`, `item`, `title` and ITEM_METRICS."""
+    columns = f"period, item_key, platform, item, title, {', '.join(ITEM_METRICS)}"
+    fine = days or scope.groups is not None or scope.source
+    months, rest = (None, [scope]) if fine else scope.by_months()
+    parts = [f"SELECT {columns} FROM item_hours WHERE {part.where()}" for part in rest]
+    if months:
+        parts.append(f"SELECT {columns} FROM item_months WHERE {each_month(months)}")
+    return f"({' UNION ALL '.join(parts)})"
+
+
+def each_month(scope: Scope) -> str:
+    days = Scope(scope.start, scope.end).where()
+    months = (
+        f"ARRAY(SELECT DISTINCT date_trunc('month', period) FROM platform_days WHERE split = 3 AND {days})"
+    )
+    return f"period = ANY({months}) AND {replace(scope, start=None, end=None).where()}"

@@ -1,0 +1,127 @@
+from collections import Counter, defaultdict
+from datetime import UTC, datetime, timedelta
+from itertools import pairwise
+
+import pytest
+from hypothesis import Phase, given, settings
+from hypothesis import strategies as st
+from msgspec.structs import replace
+
+from analyzer.ingest.load import ingest
+from analyzer.settings import change_setting
+from analyzer.usage.tables import ITEM_METRICS, PLATFORM_METRICS, TITLE_METRICS
+from tests.analyzer.usage import slow_counter
+from tests.records import hashed, record, write_spool
+
+# Instants at which an hour, a day or a month turns, locally or in UTC, or at which the clocks change.
+TURNS = {
+    "UTC": ["2026-03-01T00:00", "2026-03-01T01:00"],
+    "Asia/Kathmandu": ["2026-02-28T18:15", "2026-03-01T00:00"],
+    "America/Havana": ["2026-11-01T04:00", "2026-11-01T05:00", "2026-11-01T06:00", "2026-03-08T05:00"],
+}
+TITLES = [
+    {},
+    {"issn": "1234-5679"},
+    {"isbn": "9780000000002"},
+    {"title_id": "t"},
+    {"title_id": "t", "issn": "1"},
+]
+
+
+@st.composite
+def records(draw, zone):
+    def one(*choices):
+        return draw(st.sampled_from(choices))
+
+    turn = datetime.fromisoformat(one(*TURNS[zone])).replace(tzinfo=UTC)
+    item = one("a", "a", "b", None)
+    platform = one("p", "p", "p", "q")
+    return record(
+        one(
+            "fulltext", "fulltext", "fulltext", "abstract", "abstract", "visit", "search", "denied", "browse"
+        ),
+        turn + timedelta(seconds=one(-1000, -55, -30, -25, -0.5, 0, 0, 5, 30, 30.5, 61, 1000)),
+        one("ann", "ann", "ann", "bo"),
+        platform=platform,
+        item=item,
+        url=f"/{platform}/{item}.{one('pdf', 'pdf', 'html')}",
+        status=one(200, 200, 200, 200, 200, 200, 304, 206, 302, 403, None),
+        method=one(*["GET"] * 12, "HEAD"),
+        robot=one(*[False] * 12, True),
+        set=one(*["library"] * 12, "site"),
+        page_turn=one(False, False, True),
+        group=one(None, "law", "law"),
+        source=one("log", "log", "wire"),
+        **one(*TITLES),
+    )
+
+
+def stored(db, table, key, metrics):
+    rows = db.execute(f"SELECT {key}, {', '.join(metrics)} FROM {table}").fetchall()
+    found = {
+        row[: -len(metrics)]: Counter(dict(zip(metrics, row[-len(metrics) :], strict=True))) for row in rows
+    }
+    assert len(found) == len(rows)
+    return {key: counts for key, counts in found.items() if any(counts.values())}
+
+
+def expected(counted, keys, metrics):
+    totals = defaultdict(Counter)
+    for event, hour, counts in counted:
+        for key in keys(event, hour):
+            totals[key].update({name: counts[name] for name in metrics})
+    return {key: counts for key, counts in totals.items() if any(counts.values())}
+
+
+def assert_agrees(db, events, zone):
+    counted = list(slow_counter.count(events, zone))
+
+    def splits(r, period):
+        return [(period, r.source, p, g) for p in (r.platform, None) for g in (r.group or "", None)]
+
+    def month(hour):
+        return hour.replace(day=1, hour=0)
+
+    def titles(r, hour):
+        title = (r.title_id, r.issn, r.isbn)
+        return [(month(hour), r.source, r.platform, g, *title) for g in (r.group or "", None) if any(title)]
+
+    by_platform = "period, source, platform, group_name"
+    for table, key, metrics, keys in [
+        ("platform_hours", by_platform, PLATFORM_METRICS, splits),
+        ("platform_days", by_platform, PLATFORM_METRICS, lambda r, hour: splits(r, hour.replace(hour=0))),
+        (
+            "title_months JOIN titles USING (title, platform)",
+            f"{by_platform}, title_id, issn, isbn",
+            TITLE_METRICS,
+            titles,
+        ),
+        (
+            "item_months",
+            "period, platform, item",
+            ITEM_METRICS,
+            lambda r, h: [(month(h), r.platform, r.item or r.url)],
+        ),
+    ]:
+        assert stored(db, table, key, metrics) == expected(counted, keys, metrics), table
+
+
+@pytest.mark.parametrize("zone", TURNS)
+def test_the_sql_agrees_with_the_slow_counter_however_files_are_cut(db, tmp_path, zone):
+    change_setting(db, "time_zone", zone)
+
+    @settings(max_examples=15, phases=[Phase.generate])  # shrinking takes minutes
+    @given(st.lists(records(zone), min_size=30, max_size=60), st.randoms(use_true_random=True))
+    def check(events, random):
+        events = [replace(event, id=hashed(number, 16)) for number, event in enumerate(events)]
+        # Some arrive first as an earlier import classified them, and some arrive twice.
+        earlier = [replace(e, action="abstract", item="z", group="art") for e in random.sample(events, 5)]
+        arriving = events + random.sample(events, 5)
+        random.shuffle(arriving)
+        cuts = [0, *sorted(random.sample(range(len(arriving)), 2)), len(arriving)]
+        with db.transaction(force_rollback=True):
+            for part in [earlier, *(arriving[a:b] for a, b in pairwise(cuts))]:
+                ingest(db, [write_spool(tmp_path, part)])
+            assert_agrees(db, events, zone)
+
+    check()
