@@ -1,10 +1,12 @@
 """The collector's commands. Each imports its libraries only when it runs, to keep the start quick."""
 
-from collector.cli import logs, templates
+from collector.cli import captures, logs, templates
 from collector.cli.running import new_app, run
 
 app = new_app("Turn mirrored traffic and logs into pseudonymous behaviour records.")
+app.command()(captures.replay)
 app.command("import")(logs.import_logs)
+app.command()(captures.inspect)
 app.command()(templates.classify)
 templates.app.command()(logs.gaps)
 app.add_typer(templates.app, name="templates")

@@ -6,6 +6,15 @@ from collector.cascade.funnel import KEPT, UNREADABLE, VERDICTS, Funnel
 from collector.cli.running import tell
 
 
+def note_if_interpreted() -> None:
+    from collector.template import urls
+
+    if urls.__file__.endswith(".py"):
+        tell(
+            "Running interpreted, many times slower. Install a C compiler and Python's headers, then install again."
+        )
+
+
 def size_text(size: float) -> str:
     for unit in ("B", "kB", "MB", "GB"):
         if size < 1000:

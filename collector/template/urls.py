@@ -85,7 +85,7 @@ def split_target(target: bytes) -> tuple[bytes, bytes]:
     return path, target[mark + 1 : end] if mark < end else b""
 
 
-def _hex_digit(byte: i64) -> i64:
+def hex_digit(byte: i64) -> i64:
     if 48 <= byte <= 57:
         return byte - 48
     letter = byte | 32
@@ -105,7 +105,7 @@ def unescape(text: bytes, plus_is_space: bool = False) -> bytes:
         byte: i64 = text[at]
         at += 1
         if byte == 37 and at + 1 < size:
-            high, low = _hex_digit(text[at]), _hex_digit(text[at + 1])
+            high, low = hex_digit(text[at]), hex_digit(text[at + 1])
             if high >= 0 and low >= 0:
                 byte = high * 16 + low
                 at += 2

@@ -1,0 +1,166 @@
+"""Pairing the responses of one connection with its requests.
+
+While nothing is lost, order decides. Around a gap the acknowledgement numbers do: a response acknowledges the
+request that it answers, and a request acknowledges only responses to earlier ones.
+"""
+
+from typing import Final, final
+
+from mypy_extensions import i64, mypyc_attr
+
+from collector.cascade.funnel import KEPT
+from collector.wire.flows import Flow
+from collector.wire.messages import Request, Response
+from collector.wire.outlet import Outlet, Visit
+from collector.wire.packet import NO_SEQUENCE, ahead
+from collector.wire.stream import FAR
+from collector.wire.tally import SECOND, UNDECIDED
+
+MAX_WAITING: Final = 256  # messages of one kind; pipelining clients send a few dozen at most
+ANSWER_PATIENCE: Final = 300 * SECOND  # as long as browsers wait
+DOUBT_PATIENCE: Final = 5 * SECOND
+UNKNOWN_SIDE: Final = -1
+
+
+def _lacks(acknowledged: i64, place: i64) -> bool:
+    """Whether a sender surely had not yet received the byte at that place."""
+    return acknowledged != NO_SEQUENCE and -FAR < ahead(acknowledged, place) <= 0
+
+
+def _has(acknowledged: i64, place: i64) -> bool:
+    return acknowledged != NO_SEQUENCE and 0 < ahead(acknowledged, place) < FAR
+
+
+@final
+@mypyc_attr(acyclic=True)
+class Dialogue:
+    """What the two directions of a connection share."""
+
+    def __init__(self, flow: Flow, outlet: Outlet) -> None:
+        self.flow = flow
+        self.outlet = outlet
+        self.client: i64 = UNKNOWN_SIDE
+        self.client_position: i64 = 0  # how far its stream has been read
+        self.requests: list[Request] = []
+        self.responses: list[Response] = []
+        self.tunnel: Request | None = None
+        self.upgraded = False
+        self.encrypted = False
+        self.visit: Visit | None = None
+
+    def add_request(self, request: Request) -> None:
+        if not request.lost:
+            if request.is_connect:
+                self.tunnel = request
+            if request.site is not None or not self.holds_record():
+                self.flow.verdict = request.verdict if request.site is None else UNDECIDED
+        elif self.requests:
+            request.acknowledged = self.requests[-1].acknowledged
+        self.requests.append(request)
+        if len(self.requests) > MAX_WAITING:
+            self._unanswered()
+        self.pair(False)
+
+    def add_response(self, response: Response) -> None:
+        response.early = not self.requests
+        self.responses.append(response)
+        self.pair(len(self.responses) > MAX_WAITING)
+        if len(self.responses) > MAX_WAITING:
+            self._unasked()
+
+    def wants_details(self) -> bool:
+        """Whether the next response may be one that somebody reads."""
+        return len(self.requests) != 1 or len(self.responses) > 0 or self.requests[0].hit is not None
+
+    def holds_record(self) -> bool:
+        for request in self.requests:
+            if request.site is not None:
+                return True
+        return self.visit is not None
+
+    def pair(self, now: bool) -> None:
+        """`now` says to decide on what is known, as no more may come."""
+        while self.requests and self.responses:
+            request, response = self.requests[0], self.responses[0]
+            if (request.after_gap or response.early or response.after_gap) and (
+                _lacks(response.acknowledged, request.place)
+                or (request.after_gap and _has(request.acknowledged, response.place))
+            ):
+                self._unasked()
+                continue
+            if response.after_gap:
+                skipped = self._lost_responses(response, now)
+                if skipped < 0:
+                    return
+                for _ in range(skipped):
+                    self._unanswered()
+            response.request = self.requests.pop(0)
+            self._give(response.request, self.responses.pop(0))
+
+    def _lost_responses(self, response: Response, now: bool) -> i64:
+        """How many waiting requests were answered in the gap before this response; -1 if it is too soon to say."""
+        requests = self.requests
+        if requests[0].acknowledged == response.place & 0xFFFFFFFF:
+            return 0
+        if not now and _has(response.acknowledged, self.client_position):
+            return -1  # requests that the server had are still on their way to us
+        end: i64 = 1
+        while end < len(requests) and not (
+            _lacks(response.acknowledged, requests[end].place)
+            or _has(requests[end].acknowledged, response.place)
+        ):
+            end += 1
+        # The last requests that it can answer were sent together, with the same bytes in hand.
+        start = end - 1
+        while start and requests[start - 1].acknowledged == requests[start].acknowledged:
+            start -= 1
+        if end - start == 1 or requests[start].acknowledged == response.place & 0xFFFFFFFF:
+            return start
+        # Of pipelined requests, the responses that did come belong to the last ones.
+        came: i64 = 0
+        for later in self.responses:
+            if (came and later.after_gap) or (
+                end < len(requests)
+                and _has(later.acknowledged, requests[end].place)
+                and not _has(requests[end].acknowledged, later.place)
+            ):
+                now = True
+                break
+            came += 1
+        most = end - start - (1 if response.after_lost_head and not start else 0)
+        return end - max(min(came, most), i64(1)) if now or came >= most else -1
+
+    def _give(self, request: Request, response: Response | None) -> None:
+        if request.lost:
+            return
+        verdict = self.outlet.exchange(request, response)
+        # With no response there are no packets of its own, so it takes none from a request that was kept.
+        if not self.encrypted and (response is not None or self.flow.verdict != KEPT):
+            self.flow.verdict = verdict
+
+    def _unanswered(self) -> None:
+        if not self.requests[0].lost:
+            self.outlet.tally.odd("http_no_response")
+        self._give(self.requests.pop(0), None)
+
+    def _unasked(self) -> None:
+        self.outlet.tally.odd("http_no_request")
+        response = self.responses.pop(0)
+        if self.responses and response.after_gap:
+            self.responses[0].after_gap = True
+
+    def tick(self) -> None:
+        clock = self.outlet.tally.clock
+        if self.responses:
+            self.pair(clock - self.responses[0].seen_at > DOUBT_PATIENCE)
+        while self.requests and clock - self.requests[0].seen_at > ANSWER_PATIENCE:
+            self._unanswered()
+        while self.responses and clock - self.responses[0].seen_at > ANSWER_PATIENCE:
+            self._unasked()
+
+    def close(self) -> None:
+        self.pair(True)
+        while self.requests:
+            self._unanswered()
+        while self.responses:
+            self._unasked()

@@ -1,0 +1,307 @@
+"""Frames in, records out. It does no I/O and reads no clock, so live capture and replay run the same code.
+
+Every frame ends under one verdict. A flow that fails a stage keeps that verdict, so its later packets cost one
+look-up.
+"""
+
+from typing import Final, final
+
+from mypy_extensions import i64
+
+from collector.cascade.filters import Cascade
+from collector.cascade.funnel import HOST, IP, KEPT, PORT, PROTOCOL, Funnel
+from collector.wire.connection import Connection, is_recent, starts_anew
+from collector.wire.decode import Decoder
+from collector.wire.flows import Flow, FlowTable, Reader
+from collector.wire.gate import Gate
+from collector.wire.outlet import Observer, Outlet
+from collector.wire.packet import ACK, NO_SEQUENCE, SYN, TCP, Packet, ahead
+from collector.wire.quic import QuicConnection
+from collector.wire.quic_packets import MIN_PACKET_BYTES, has_long_header
+from collector.wire.tally import SECOND, UNDECIDED, Tally
+from collector.wire.tls import HANDSHAKE_RECORD
+
+# A flow takes 160 bytes and a reader about 700 more, so that at these caps the engine holds about 550 MB.
+MAX_FLOWS: Final = 1_000_000
+MAX_READERS: Final = 300_000
+MAX_BUFFERED_BYTES: Final = 128 << 20
+
+# Silence after which a flow is forgotten. One that goes on later is picked up at its next message.
+IDLE_CLOSED: Final = 10 * SECOND
+IDLE_HALF_OPEN: Final = 30 * SECOND
+IDLE_SETTLED: Final = 120 * SECOND
+IDLE_READ: Final = 300 * SECOND
+
+SHED_NAMES: Final = ["shed_idle_flow", "shed_unwatched_flow", "shed_watched_flow"]
+
+STEP_BACK: Final = 5 * SECOND
+PACKETS_TO_CONFIRM_STEP: Final = 64  # fewer may come from an interface whose clock is behind
+
+
+@final
+class Engine:
+    def __init__(self, cascade: Cascade, observer: Observer | None = None) -> None:
+        """With an observer, it reads on past every filter and shows each request and hello with its verdict."""
+        self._tally = Tally()
+        self._decoder = Decoder(self._tally)
+        self._outlet = Outlet(cascade, self._tally, observer)
+        self._table = FlowTable()
+        self._filtering = observer is None
+        self._readers: i64 = 0
+        self._next_sweep: i64 = 0
+        self._clock_shift: i64 = 0
+        self._packets_behind: i64 = 0
+        self.max_flows: i64 = MAX_FLOWS
+        self.max_readers: i64 = MAX_READERS
+        self.max_buffered_bytes: i64 = MAX_BUFFERED_BYTES
+
+    @property
+    def flow_count(self) -> int:
+        return len(self._table.flows)
+
+    @property
+    def acknowledged_bytes(self) -> int:
+        """In the connections that were read: plain HTTP, and TLS to watched hosts."""
+        return self._tally.acknowledged_bytes
+
+    @property
+    def missed_bytes(self) -> int:
+        """Those of the acknowledged bytes that the mirror never delivered."""
+        return self._tally.missed_bytes
+
+    def funnel(self) -> Funnel:
+        """Until `finish`, it lacks the packets of flows that still await a verdict."""
+        tally = self._tally
+        return Funnel("packets", list(tally.packets), list(tally.bytes), dict(tally.oddities))
+
+    def reconfigure(self, cascade: Cascade) -> None:
+        """Connections that have failed a stage stay dropped."""
+        self._outlet.gate = Gate(cascade)
+        self._outlet.cascade = cascade
+
+    def packet(
+        self, link_type: i64, data: bytes, start: i64, end: i64, wire_length: i64, time_us: i64
+    ) -> None:
+        self.advance(time_us)
+        verdict = self._decoder.frame(link_type, data, start, end, wire_length)
+        packet = self._decoder.packet
+        if verdict == KEPT:
+            packet.time = time_us
+            verdict = self._tcp(packet) if packet.protocol == TCP else self._udp(packet)
+        if verdict != UNDECIDED:
+            self._tally.count(verdict, packet.frames, packet.size)
+
+    def advance(self, now_us: i64) -> None:
+        """Lets time pass. On a quiet link the caller does it, so that held records still come out."""
+        tally = self._tally
+        now = now_us + self._clock_shift
+        if now >= tally.clock:
+            tally.clock = now
+            self._packets_behind = 0
+            if now >= self._next_sweep:
+                self._sweep()
+        elif now < tally.clock - STEP_BACK:
+            self._packets_behind += 1
+            if self._packets_behind >= PACKETS_TO_CONFIRM_STEP:
+                self._clock_shift += tally.clock - now
+                tally.odd("time_stepped_back")
+
+    def finish(self) -> None:
+        """Gives out everything that is still held."""
+        self._decoder.fragments.expire(True)
+        for flow in self._table.flows:
+            self._forget(flow)
+        self._table.keep_only([])
+
+    def _on_watched_port(self, packet: Packet) -> bool:
+        gate = self._outlet.gate
+        return gate.has_port(packet.target_port) or gate.has_port(packet.source_port)
+
+    def _tcp(self, packet: Packet) -> i64:
+        if self._filtering and self._outlet.gate.any_address and not self._on_watched_port(packet):
+            return PORT
+        flow = self._table.find(packet) or self._new_flow(packet)
+        side = self._table.side
+        flow.last_seen = self._tally.clock
+        if packet.flags & SYN:
+            self._handshake(flow, packet, side)
+        reader = flow.reader
+        if flow.settled:
+            # On a connection that is still open, only a hello is worth the test: ciphertext rarely looks like one.
+            if (
+                packet.start == packet.end
+                or flow.verdict <= PORT
+                or (flow.closed_at < 0 and packet.data[packet.start] != HANDSHAKE_RECORD)
+                or not starts_anew(flow, packet, side)
+            ):
+                return self._count(flow, packet)
+            self._restart(flow)
+        elif isinstance(reader, Connection) and reader.is_stranger(packet, side):
+            self._restart(flow)
+        reader = flow.reader
+        if reader is None:
+            if packet.length == 0 or flow.settled:
+                return self._count(flow, packet)
+            reader = self._attach(flow, Connection(flow, self._outlet))
+        return self._read(flow, reader, packet, side)
+
+    def _handshake(self, flow: Flow, packet: Packet, side: i64) -> None:
+        first = (packet.sequence + 1) & 0xFFFFFFFF
+        # The client's number names the connection. A server may answer twice, with different numbers of its own.
+        client, client_first = (1 - side, packet.acknowledged) if packet.flags & ACK else (side, first)
+        known = flow.first(client)
+        reader = flow.reader
+        if known != NO_SEQUENCE:
+            # An answer also acknowledges what data the SYN carried (RFC 7413).
+            same = client_first == known or (
+                packet.flags & ACK != 0 and 0 < ahead(client_first, known) <= flow.waiting_bytes
+            )
+            is_new = not same or (flow.closed_at >= 0 and self._tally.clock - flow.closed_at > SECOND)
+        elif isinstance(reader, Connection):
+            is_new = not reader.could_have_begun_at(client, client_first)
+        else:
+            is_new = flow.settled and flow.verdict > PORT and not is_recent(flow, client, client_first)
+        if is_new:
+            self._restart(flow)
+        if flow.first(client) == NO_SEQUENCE:
+            flow.set_first(client, client_first)
+        flow.set_first(side, first)
+        reader = flow.reader
+        if isinstance(reader, Connection):
+            reader.learn_handshake()
+
+    def _udp(self, packet: Packet) -> i64:
+        opens = has_long_header(packet.data, packet.start, packet.end)
+        if not opens and (packet.length < MIN_PACKET_BYTES or not self._on_watched_port(packet)):
+            return PROTOCOL
+        flow = self._table.find(packet)
+        if flow is None:
+            # With no handshake seen, only the fixed bit on the usual port suggests QUIC (RFC 9000, 17.3).
+            if not opens and (
+                (packet.source_port != 443 and packet.target_port != 443)
+                or packet.start == packet.end
+                or packet.data[packet.start] & 0xC0 != 0x40
+            ):
+                return PROTOCOL
+            flow = self._new_flow(packet)
+        flow.last_seen = self._tally.clock
+        reader = flow.reader
+        if reader is None:
+            if not opens or (flow.settled and flow.verdict <= PORT):
+                return self._count(flow, packet)
+            reader = self._attach(flow, QuicConnection(flow, self._outlet))
+        return self._read(flow, reader, packet, self._table.side)
+
+    def _new_flow(self, packet: Packet) -> Flow:
+        if len(self._table.flows) >= self.max_flows:
+            self._shed()
+        flow = self._table.add(packet)
+        self._pass_gate(flow)
+        return flow
+
+    def _pass_gate(self, flow: Flow) -> None:
+        verdict = self._outlet.gate.early_verdict(flow) if self._filtering else KEPT
+        flow.settled = verdict != KEPT
+        flow.verdict = verdict if flow.settled else UNDECIDED
+        if verdict == IP and self._outlet.gate.is_logged_proxy(flow):
+            self._tally.odd("logged_proxy_connection")
+
+    def _restart(self, flow: Flow) -> None:
+        if flow.reader is not None:
+            self._tally.odd("tcp_ports_reused")
+        self._settle(flow)
+        flow.first_0 = flow.first_1 = flow.reach_0 = flow.reach_1 = NO_SEQUENCE
+        flow.closed_at = -1
+        self._pass_gate(flow)
+
+    def _attach(self, flow: Flow, reader: Reader) -> Reader:
+        flow.reader = reader
+        flow.settled = False
+        self._readers += 1
+        return reader
+
+    def _read(self, flow: Flow, reader: Reader, packet: Packet, side: i64) -> i64:
+        reader.packet(packet, side)
+        verdict = self._count(flow, packet)
+        if reader.done:
+            self._settle(flow)
+        if self._readers > self.max_readers or self._tally.buffered_bytes > self.max_buffered_bytes:
+            self._shed()
+        return verdict
+
+    def _count(self, flow: Flow, packet: Packet) -> i64:
+        if flow.verdict == UNDECIDED:
+            flow.waiting_packets += packet.frames
+            flow.waiting_bytes += packet.size
+        elif flow.waiting_packets:
+            self._count_waiting(flow, flow.verdict)
+        return flow.verdict
+
+    def _count_waiting(self, flow: Flow, verdict: i64) -> None:
+        self._tally.count(verdict, flow.waiting_packets, flow.waiting_bytes)
+        flow.waiting_packets = flow.waiting_bytes = 0
+
+    def _settle(self, flow: Flow) -> None:
+        """Stops reading. A flow that never showed a host counts as failing that stage."""
+        reader = flow.reader
+        if reader is not None:
+            reader.close()
+            flow.reader = None
+            self._readers -= 1
+        flow.settled = True
+        if flow.verdict == UNDECIDED:
+            flow.verdict = HOST
+        self._count_waiting(flow, flow.verdict)
+
+    def _forget(self, flow: Flow) -> None:
+        self._settle(flow)
+        self._table.remove(flow)
+
+    def _sweep(self) -> None:
+        clock = self._tally.clock
+        self._next_sweep = clock + SECOND
+        self._decoder.fragments.expire(False)
+        alive: list[Flow] = []
+        for flow in self._table.flows:
+            reader = flow.reader
+            if reader is not None:
+                reader.tick()
+                if reader.done:
+                    self._settle(flow)
+                elif flow.waiting_packets > 100 and not reader.holds_record():
+                    self._count_waiting(flow, HOST)  # a long flow with no host must not hide from the funnel
+            if clock - flow.last_seen >= _idle_limit(flow):
+                self._forget(flow)
+            else:
+                alive.append(flow)
+        self._table.keep_only(alive)
+
+    def _shed(self) -> None:
+        """Forgets the oldest flows of least worth until each total is a fifth below its cap."""
+        for worth in range(3):
+            alive: list[Flow] = []
+            excess_flows = len(self._table.flows) - self.max_flows * 4 // 5
+            for flow in self._table.flows:
+                reader = flow.reader
+                crowded = excess_flows > 0 or (
+                    reader is not None
+                    and (
+                        self._readers > self.max_readers * 4 // 5
+                        or self._tally.buffered_bytes > self.max_buffered_bytes * 4 // 5
+                    )
+                )
+                if crowded and worth == (0 if reader is None else 2 if reader.holds_record() else 1):
+                    self._tally.odd(SHED_NAMES[worth])
+                    self._forget(flow)
+                    excess_flows -= 1
+                else:
+                    alive.append(flow)
+            self._table.keep_only(alive)
+
+
+def _idle_limit(flow: Flow) -> i64:
+    if flow.reader is not None:
+        return IDLE_READ
+    if not flow.settled:
+        return IDLE_HALF_OPEN
+    return IDLE_CLOSED if flow.closed_at >= 0 else IDLE_SETTLED

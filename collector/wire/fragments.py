@@ -1,0 +1,88 @@
+"""Putting IP fragments together, in any order. Where they overlap, the lower offset wins."""
+
+from bisect import insort
+from typing import Final, final
+
+from librt.strings import BytesWriter
+from mypy_extensions import i64
+
+from collector.cascade.funnel import UNREADABLE
+from collector.wire.packet import Packet
+from collector.wire.tally import SECOND, Tally
+
+PATIENCE: Final = 30 * SECOND  # as Linux waits
+MAX_PIECES: Final = 256  # 64 KB through the smallest usual MTU takes 120
+MAX_HELD_BYTES: Final = 32 << 20
+PIECE_OVERHEAD: Final = 400  # Python's objects, which tiny fragments would otherwise get for free
+
+
+def contiguous(pieces: list[tuple[int, bytes]]) -> bytes:
+    """The bytes from offset 0 to the first hole. The pieces are sorted by offset."""
+    joined = BytesWriter()
+    for offset, piece in pieces:
+        if offset > len(joined):
+            break
+        joined.write(piece[len(joined) - offset :])
+    return joined.getvalue()
+
+
+@final
+class Datagram:
+    def __init__(self, began: i64) -> None:
+        self.began = began
+        self.pieces: list[tuple[int, bytes]] = []
+        self.length: i64 = -1  # known once the last fragment is seen
+        self.frames: i64 = 0
+        self.size: i64 = 0
+        self.held: i64 = 0
+
+    def whole(self) -> bytes | None:
+        if self.length < 0 or self.held < self.length:
+            return None
+        payload = contiguous(self.pieces)
+        return payload[: self.length] if len(payload) >= self.length else None
+
+
+@final
+class Fragments:
+    def __init__(self, tally: Tally) -> None:
+        self._tally = tally
+        self._datagrams: dict[object, Datagram] = {}  # oldest first
+        self._held: i64 = 0
+
+    def add(self, packet: Packet, label: i64, offset: i64, more: bool, piece: bytes) -> bytes | None:
+        """The whole payload, once there. Until then the packet's frames are counted here."""
+        self._tally.odd("ip_fragment")
+        key = (packet.source_high, packet.source_low, packet.target_high, packet.target_low, label)
+        datagram = self._datagrams.get(key)
+        if datagram is None:
+            datagram = self._datagrams[key] = Datagram(self._tally.clock)
+        datagram.frames += packet.frames
+        datagram.size += packet.size
+        datagram.held += len(piece) + PIECE_OVERHEAD
+        self._held += len(piece) + PIECE_OVERHEAD
+        insort(datagram.pieces, (offset, piece))
+        if not more:
+            datagram.length = offset + len(piece)
+        payload = datagram.whole()
+        if payload is not None:
+            self._held -= self._datagrams.pop(key).held
+            packet.frames, packet.size = datagram.frames, datagram.size
+        elif len(datagram.pieces) >= MAX_PIECES:
+            self._give_up(key, "shed_fragments")
+        elif self._held > MAX_HELD_BYTES:
+            for oldest in list(self._datagrams)[: len(self._datagrams) // 4 + 1]:
+                self._give_up(oldest, "shed_fragments")
+        return payload
+
+    def expire(self, everything: bool) -> None:
+        for key, datagram in list(self._datagrams.items()):
+            if not everything and self._tally.clock - datagram.began < PATIENCE:
+                break
+            self._give_up(key, "ip_fragments_incomplete")
+
+    def _give_up(self, key: object, oddity: str) -> None:
+        datagram = self._datagrams.pop(key)
+        self._held -= datagram.held
+        self._tally.odd(oddity)
+        self._tally.count(UNREADABLE, datagram.frames, datagram.size)

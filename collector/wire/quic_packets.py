@@ -1,0 +1,140 @@
+"""QUIC long-header packets. Initial ones are opened with the public keys of RFC 9001 and RFC 9369."""
+
+import hmac
+from typing import Final, final
+
+from mypy_extensions import i64
+
+from collector.wire.octets import be32
+
+VERSION_1: Final = 1
+VERSION_2: Final = 0x6B3343CF
+SALT_1: Final = bytes.fromhex("38762cf7f55934b34d179ae6a4c80cadccbb7f0a")
+SALT_2: Final = bytes.fromhex("0dede3def700a6db819381be6e269dcbf9bd2ed9")
+MIN_PACKET_BYTES: Final = 21  # RFC 9000, 10.3
+MAX_ID_BYTES: Final = 20
+SAMPLE_BYTES: Final = 16
+
+# Packet types as version 1 numbers them; version 2 adds one (RFC 9369, 3.2).
+INITIAL: Final = 0
+RETRY: Final = 3
+
+# Frames that an Initial packet may hold (RFC 9000, 12.4)
+PADDING: Final = 0
+PING: Final = 1
+ACK: Final = 2
+ACK_WITH_ECN: Final = 3
+CRYPTO: Final = 6
+
+
+def has_long_header(data: bytes, at: i64, end: i64) -> bool:
+    return end - at >= MIN_PACKET_BYTES and data[at] >= 128 and be32(data, at + 1) in (VERSION_1, VERSION_2)
+
+
+@final
+class Cursor:
+    """Past the end it reads zeros and goes on counting, so one check afterwards is enough."""
+
+    def __init__(self, data: bytes, at: i64, end: i64) -> None:
+        self.data = data
+        self.at = at
+        self.end = end
+
+    def byte(self) -> i64:
+        self.at += 1
+        return i64(self.data[self.at - 1]) if self.at <= self.end else 0
+
+    def number(self) -> i64:
+        """RFC 9000, 16."""
+        first = self.byte()
+        value = first & 63
+        for _ in range((i64(1) << (first >> 6)) - 1):
+            value = value << 8 | self.byte()
+        return value
+
+    def take(self, size: i64) -> bytes:
+        start = min(self.at, self.end)
+        self.at = start + min(size, self.end - start + 1)
+        return self.data[start : min(self.at, self.end)]
+
+
+@final
+class LongHeader:
+    """RFC 9000, 17.2."""
+
+    def __init__(self, data: bytes, start: i64, end: i64) -> None:
+        self.data = data
+        self.start = start
+        self.version = be32(data, start + 1)
+        self.kind = (i64(data[start]) >> 4) - (1 if self.version == VERSION_2 else 0) & 3
+        cursor = Cursor(data, start + 5, end)
+        self.target_id = cursor.take(cursor.byte())
+        self.source_id = cursor.take(cursor.byte())
+        if self.kind == INITIAL:
+            cursor.take(cursor.number())  # the token
+        length = 0 if self.kind == RETRY else min(cursor.number(), end)
+        self.number_at = cursor.at
+        self.end = cursor.at + length
+        self.whole = length >= 4 + SAMPLE_BYTES and self.end <= end and len(self.target_id) <= MAX_ID_BYTES
+
+
+def _expand(secret: bytes, label: bytes, size: int) -> bytes:
+    """HKDF-Expand-Label (RFC 8446, 7.1) for one block. The library's HKDF objects cost several times as much."""
+    info = bytes([0, size, len(label) + 6]) + b"tls13 " + label + b"\0"
+    return hmac.digest(secret, info + b"\1", "sha256")[:size]
+
+
+@final
+class InitialKeys:
+    """The client's, which come from the connection id that it first chose (RFC 9001, 5.2)."""
+
+    def __init__(self, version: i64, connection_id: bytes) -> None:
+        # Imported at the first QUIC packet: many runs see none, and the import is slow.
+        from cryptography.hazmat.primitives.ciphers import Cipher, algorithms, modes
+        from cryptography.hazmat.primitives.ciphers.aead import AESGCM
+
+        self.version = version
+        self.connection_id = connection_id
+        salt, prefix = (SALT_1, b"quic ") if version == VERSION_1 else (SALT_2, b"quicv2 ")
+        secret = _expand(hmac.digest(salt, connection_id, "sha256"), b"client in", 32)
+        self._payload = AESGCM(_expand(secret, prefix + b"key", 16))
+        self._iv = int.from_bytes(_expand(secret, prefix + b"iv", 12), "big")
+        self._mask = Cipher(algorithms.AES(_expand(secret, prefix + b"hp", 16)), modes.ECB()).encryptor()
+
+    def open(self, packet: LongHeader) -> bytes | None:
+        """The packet's frames; None if these are not its keys."""
+        from cryptography.exceptions import InvalidTag
+
+        data, at = packet.data, packet.number_at
+        mask: bytes = self._mask.update(data[at + 4 : at + 4 + SAMPLE_BYTES])  # RFC 9001, 5.4
+        first = i64(data[packet.start]) ^ (i64(mask[0]) & 15)
+        size = (first & 3) + 1
+        number = int.from_bytes(data[at : at + size], "big") ^ int.from_bytes(mask[1 : 1 + size], "big")
+        header = bytes([first]) + data[packet.start + 1 : at] + number.to_bytes(size, "big")
+        try:
+            frames: bytes = self._payload.decrypt(
+                (self._iv ^ number).to_bytes(12, "big"), data[at + size : packet.end], header
+            )
+        except InvalidTag:
+            return None
+        return frames
+
+
+def crypto_frames(frames: bytes) -> list[tuple[int, bytes]]:
+    """The offset and data of each CRYPTO frame."""
+    found: list[tuple[int, bytes]] = []
+    cursor = Cursor(frames, 0, len(frames))
+    while cursor.at < cursor.end:
+        kind = cursor.byte()
+        if kind == CRYPTO:
+            offset = cursor.number()
+            found.append((offset, cursor.take(cursor.number())))
+        elif kind in (ACK, ACK_WITH_ECN):
+            cursor.number()
+            cursor.number()
+            ranges = min(cursor.number(), cursor.end)
+            for _ in range(1 + 2 * ranges + (3 if kind == ACK_WITH_ECN else 0)):
+                cursor.number()
+        elif kind not in (PADDING, PING):
+            break
+    return found

@@ -1,0 +1,30 @@
+"""What the wire layer counts. docs/wire.md explains each oddity's name."""
+
+from typing import Final, final
+
+from librt.vecs import vec
+from mypy_extensions import i64
+
+from collector.cascade.funnel import VERDICTS
+
+SECOND: Final = 1_000_000  # times are in microseconds
+UNDECIDED: Final = -1  # in place of a verdict
+
+
+@final
+class Tally:
+    def __init__(self) -> None:
+        self.packets = vec[i64]([0] * len(VERDICTS))
+        self.bytes = vec[i64]([0] * len(VERDICTS))
+        self.oddities: dict[str, int] = {}
+        self.acknowledged_bytes: i64 = 0
+        self.missed_bytes: i64 = 0  # acknowledged, and never seen
+        self.buffered_bytes: i64 = 0  # in all reassembly, header and hello buffers
+        self.clock: i64 = 0  # packet time, made to run forwards only
+
+    def count(self, verdict: i64, packets: i64, size: i64) -> None:
+        self.packets[verdict] += packets
+        self.bytes[verdict] += size
+
+    def odd(self, name: str, times: i64 = 1) -> None:
+        self.oddities[name] = self.oddities.get(name, 0) + times
