@@ -12,7 +12,7 @@ from collector.template.hosts import typed_host, typed_proxy_host
 from collector.template.library import read_text
 from collector.template.schema import Table, parse
 
-MAX_WORKERS = 64
+_LIKE_AN_ADDRESS = re.compile(r"\d\.[\d*]+[./]|:[\da-fA-F]*:")
 Port = Annotated[int, msgspec.Meta(ge=1, le=65535)]
 
 
@@ -20,7 +20,7 @@ class Capture(Table):
     """What only `collector capture` reads, and only at its start."""
 
     interfaces: list[str] = []
-    workers: Annotated[int, msgspec.Meta(ge=1, le=MAX_WORKERS)] = 1
+    workers: Annotated[int, msgspec.Meta(ge=1, le=64)] = 1
     fanout: Literal["addresses", "connections"] = "addresses"
     ring_megabytes: Annotated[int, msgspec.Meta(ge=1, le=2048)] = 128  # for each worker and interface
     rotate_seconds: Annotated[int, msgspec.Meta(ge=1, le=900)] = 300
@@ -76,18 +76,19 @@ def load_config(file: Path | None, watch: str | None = None) -> Config:
 
 
 def _read_ranges(file: Path) -> list[str]:
-    """Ranges set apart by lines, spaces, commas or semicolons. A # starts a comment."""
+    """Ranges set apart by lines, spaces, commas or semicolons, with any heading above and notes beside them."""
     ranges: list[str] = []
     for number, line in enumerate(read_text(file).splitlines(), 1):
-        for text in re.findall(r"""[^\s,;"']+""", re.sub(r"\s*[-–]\s*", "-", line.partition("#")[0])):
+        words = re.findall(
+            r"""[^\s,;"']+""", re.sub(r"\s*[-–]\s*(?=[\w:]*[.:])", "-", line.partition("#")[0])
+        )
+        found = [word for word in words if _LIKE_AN_ADDRESS.search(word)]
+        for text in found or (words if ranges else []):
             try:
                 parse_range(text)
             except ValueError as error:
-                # A heading holds no address. A slip in the first address must not pass for one.
-                if ranges or re.search(r"\d\.\d+\.|[\da-f]:[\da-f]*:", text, re.IGNORECASE):
-                    raise FootfallError(f"{file}: line {number}: {error}") from None
-            else:
-                ranges.append(text)
+                raise FootfallError(f"{file}: line {number}: {error}") from None
+        ranges += found
     if not ranges:  # which would let everything pass
         raise FootfallError(f"{file}: it holds no address range")
     return ranges

@@ -67,6 +67,9 @@ class Visitors:
                 self._cache[key] = visitor
         return visitor
 
+    def by_address(self, address: bytes, agent: bytes) -> str:
+        return self._hash.hex(b"address " + address + b" " + agent)
+
     def _describe(self, hit: Hit, cookie: bytes) -> Visitor:
         address = packed_address(hit.client.decode("latin-1"))
         cookie_hash = self._hash.hex(b"cookie " + cookie) if cookie else None
@@ -82,8 +85,7 @@ class Visitors:
         elif cookie_hash is not None:
             visitor = Visitor(cookie_hash, "cookie", cookie_hash)
         else:
-            who = (address or hit.client) + b" " + (hit.agent or b"")
-            visitor = Visitor(self._hash.hex(b"address " + who), "address", None)
+            visitor = Visitor(self.by_address(address or hit.client, hit.agent or b""), "address", None)
         visitor.stated_group = hit.group
         visitor.group = group or (self._address_groups.get(address) if address else None)
         if address and self._places is not None:

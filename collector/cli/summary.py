@@ -23,6 +23,16 @@ def size_text(size: float) -> str:
     return f"{size:.1f} TB"
 
 
+def funnel_lines(funnel: Funnel) -> list[str]:
+    row = "{:<16}{:>14}{:>14}{:>12}{:>12}".format
+    lines = [row("stage", f"{funnel.unit} in", f"{funnel.unit} out", "bytes in", "bytes out")]
+    for stage in range(funnel.first_stage, KEPT):
+        passing = [f"{sum(funnel.counts[start:]):,}" for start in (stage, stage + 1)]
+        passing += [size_text(sum(funnel.sizes[start:])) for start in (stage, stage + 1)]
+        lines.append(row(f"{stage} {VERDICTS[stage].replace('_', ' ')}", *passing))
+    return lines
+
+
 def print_summary(funnel: Funnel, records: int, spool_bytes: int, as_json: bool, **extra: object) -> None:
     """`extra` adds keys to the JSON."""
     unit, counts, sizes = funnel.unit, funnel.counts, funnel.sizes
@@ -41,12 +51,7 @@ def print_summary(funnel: Funnel, records: int, spool_bytes: int, as_json: bool,
         }
         print(json.dumps(summary | extra))
         return
-    row = "{:<16}{:>14}{:>14}{:>12}{:>12}".format
-    tell(row("stage", f"{unit} in", f"{unit} out", "bytes in", "bytes out"))
-    for stage in range(funnel.first_stage, KEPT):
-        passing = [f"{sum(counts[start:]):,}" for start in (stage, stage + 1)]
-        passing += [size_text(sum(sizes[start:])) for start in (stage, stage + 1)]
-        tell(row(f"{stage} {VERDICTS[stage].replace('_', ' ')}", *passing))
+    tell("\n".join(funnel_lines(funnel)))
     tell(
         f"\nRead {sum(counts):,} {unit} ({size_text(sum(sizes))}), of which {counts[UNREADABLE]:,} unreadable."
     )

@@ -14,6 +14,7 @@ def config_with(tmp_path, ranges):
     "text",
     [
         "10.0.0.0/8\n10.1.0.1-10.1.0.9\n2001:db8::/32\n",
+        "range,note\n10.0.0.0/8 - Europe\n10.1.0.1-10.1.0.9,old site 2\n2001:db8::/32,\n",
         "\ufeff# mirrors\r\n\r\n10.0.0.0/8  # Europe\r\n10.1.0.1 - 10.1.0.9\r\n2001:db8::/32",
         'Our mirrors, 2026\nRange\n"10.0.0.0/8";10.1.0.1–10.1.0.9,\t2001:db8::/32\r',
     ],
