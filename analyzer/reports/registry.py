@@ -13,6 +13,7 @@ if TYPE_CHECKING:
 # Each module has REPORTS, a sequence of the reports named here.
 _MODULES: dict[str, tuple[str, ...]] = {
     # Use of platforms
+    "analyzer.usage.reports": ("platforms", "usage", "titles", "items", "groups", "hours", "denials"),
     # Holdings and costs
     # Searches
     "analyzer.terms.reports": ("searches", "terms", "trending"),

@@ -44,6 +44,16 @@ def prune(connection: Connection, before: datetime) -> None:
     run_script(connection, load_sql(__file__, "prune"), {"before": before})
 
 
+def match_holdings(connection: Connection) -> None:
+    """For the only writer to call when the holdings have changed."""
+    connection.execute(
+        """UPDATE titles SET holding = matched.id
+        FROM (SELECT title, (SELECT id FROM holding_of(platform, old.title_id, issn, isbn)) FROM titles AS old
+              OFFSET 0) AS matched
+        WHERE titles.title = matched.title AND holding IS DISTINCT FROM matched.id"""
+    )
+
+
 def _update_month(connection: Connection, month: datetime, runs: list[Span]) -> None:
     had_items = scalar(connection, "SELECT true FROM item_months WHERE period = %s LIMIT 1", [month])
     during = " OR ".join(f"period >= '{run.start}' AND period < '{run.end}'" for run in runs)

@@ -6,6 +6,7 @@ sums: group them and add them up. Every metric may be added across rows, the uni
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import date, timedelta
 from typing import TYPE_CHECKING
@@ -44,6 +45,10 @@ class Scope:
             f"source = {literal(self.source)}" if self.source else "",
         ]
         return " AND ".join(filter(None, tests)) or "true"
+
+    @property
+    def fits_item_months(self) -> bool:
+        return self.groups is None and not self.source
 
     def by_months(self) -> tuple[Scope | None, list[Scope]]:
         """The whole months, and the days left over at either end."""
@@ -108,25 +113,35 @@ def title_rows(scope: Scope, *, days: bool = False) -> str:
     parts = [f"SELECT {columns} FROM item_hours WHERE title IS NOT NULL AND {part.where()}" for part in rest]
     if months:
         everybody = " AND group_name IS NULL" if scope.groups is None else ""
-        # Naming each month lets the index go straight to the group's rows.
         parts.append(f"SELECT {columns} FROM title_months WHERE {each_month(months)}{everybody}")
     return f"({' UNION ALL '.join(parts)})"
 
 
-def item_rows(scope: Scope, *, days: bool = False) -> str:
-    """Rows of `period`, `item_key`, `platform`, `item`, `title` and ITEM_METRICS."""
+def item_rows(scope: Scope, *, days: bool = False, only: Sequence[tuple[str, int]] | None = None) -> str:
+    """Rows of `period`, `item_key`, `platform`, `item`, `title` and ITEM_METRICS; `only` of these items."""
     columns = f"period, item_key, platform, item, title, {', '.join(ITEM_METRICS)}"
-    fine = days or scope.groups is not None or scope.source
-    months, rest = (None, [scope]) if fine else scope.by_months()
-    parts = [f"SELECT {columns} FROM item_hours WHERE {part.where()}" for part in rest]
-    if months:
+    months, rest = (None, [scope]) if days or not scope.fits_item_months else scope.by_months()
+    keys = f"'{{{','.join(str(key) for _, key in only or ())}}}'::bigint[]"
+    chosen = "" if only is None else f" AND item_key = ANY({keys})"
+    parts = [f"SELECT {columns} FROM item_hours WHERE {part.where()}{chosen}" for part in rest]
+    if months and only is None:
         parts.append(f"SELECT {columns} FROM item_months WHERE {each_month(months)}")
+    elif months and only is not None:
+        parts.append(
+            f"""SELECT {columns}
+            FROM unnest({literal([platform for platform, _ in only])}::text[], {keys}) AS wanted (its_platform, key),
+                LATERAL (SELECT * FROM item_months WHERE period = ANY({months_of(months)})
+                         AND platform = its_platform AND item_key = key OFFSET 0) AS found"""
+        )
     return f"({' UNION ALL '.join(parts)})"
 
 
-def each_month(scope: Scope) -> str:
+def months_of(scope: Scope) -> str:
+    """An array of the months in which there was any use in the scope's days."""
     days = Scope(scope.start, scope.end).where()
-    months = (
-        f"ARRAY(SELECT DISTINCT date_trunc('month', period) FROM platform_days WHERE split = 3 AND {days})"
-    )
-    return f"period = ANY({months}) AND {replace(scope, start=None, end=None).where()}"
+    return f"ARRAY(SELECT DISTINCT date_trunc('month', period) FROM platform_days WHERE split = 3 AND {days})"
+
+
+def each_month(scope: Scope) -> str:
+    """Naming each month lets an index go straight to a group's or a platform's rows."""
+    return f"period = ANY({months_of(scope)}) AND {replace(scope, start=None, end=None).where()}"

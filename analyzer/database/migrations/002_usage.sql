@@ -24,13 +24,18 @@ CREATE INDEX ON platform_hours (split, period, platform);
 CREATE TABLE platform_days (LIKE platform_hours);
 CREATE INDEX ON platform_days (split, period, platform, group_name);
 
--- One row per set of identifiers that records have given for a title. `title` is a hash of the rest.
+-- One row per set of identifiers that records have given for a title. `title` is a hash of them.
 CREATE TABLE titles (
     title    bigint PRIMARY KEY,
     platform text COLLATE "C" NOT NULL,
     title_id text COLLATE "C",
     issn     text COLLATE "C",
-    isbn     text COLLATE "C"
+    isbn     text COLLATE "C",
+    holding  integer,  -- what holding_of() gives for them
+    -- Equal for rows that are one journal or book on one platform.
+    work     bigint GENERATED ALWAYS AS (
+        hashtextextended(coalesce('#' || holding::text, isbn, issn, title_id), hashtextextended(platform, 0))
+    ) STORED
 );
 
 -- One row per hour, group, item, title and source. `item_key` is a hash of the platform and the item.

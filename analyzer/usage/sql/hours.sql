@@ -52,11 +52,15 @@ FROM uses
 GROUP BY hour, group_name, item_key, title, source
 ORDER BY hour, group_name, item_key, title, source;
 
-INSERT INTO titles
-SELECT title, min(platform), min(title_id), min(issn), min(isbn)
-FROM counted
-WHERE kind <= 3 AND title IS NOT NULL
-GROUP BY title
-HAVING (SELECT true FROM titles WHERE titles.title = counted.title) IS NULL;
+INSERT INTO titles (title, platform, title_id, issn, isbn, holding)
+SELECT *, CASE WHEN EXISTS (SELECT FROM holdings) THEN (SELECT id FROM holding_of(platform, new.title_id, issn, isbn)) END
+FROM (
+    SELECT title, min(platform) AS platform, min(title_id) AS title_id, min(issn) AS issn, min(isbn) AS isbn
+    FROM counted
+    WHERE kind <= 3 AND title IS NOT NULL
+    GROUP BY title
+    HAVING (SELECT true FROM titles WHERE titles.title = counted.title) IS NULL
+    ORDER BY title
+) AS new;
 
 DROP TABLE counted;

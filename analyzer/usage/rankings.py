@@ -1,0 +1,109 @@
+"""The reports that rank titles and items. With --by, the leaders of the whole range are split by period."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from analyzer.database.sql import load_sql, scalar
+from analyzer.reports.table import Column, Table, counts
+from analyzer.usage.leaders import Ranking, top_items
+from analyzer.usage.periods import period_columns, period_label, period_start, why_empty
+from analyzer.usage.tables import item_rows, platform_rows, scope_of, title_rows
+
+if TYPE_CHECKING:
+    from analyzer.database.connection import Connection
+    from analyzer.reports.filters import Filters
+
+_USE = Ranking(("requests", "investigations", "unique_requests", "unique_investigations", "denials"), floor=1)
+_DENIALS = Ranking(("denials",), floor=0)
+_TITLE_COLUMNS = [
+    Column("title"),
+    Column("platform"),
+    Column("issn", label="ISSN"),
+    Column("isbn", label="ISBN"),
+    Column("title_id"),
+]
+
+
+def titles(connection: Connection, filters: Filters) -> Table:
+    return _titles(connection, filters, _USE)
+
+
+def items(connection: Connection, filters: Filters) -> Table:
+    return _items(connection, filters, _USE)
+
+
+def denials(connection: Connection, filters: Filters) -> Table:
+    return (_titles if filters.options.get("titles") else _items)(connection, filters, _DENIALS)
+
+
+def _titles(connection: Connection, filters: Filters, ranking: Ranking) -> Table:
+    scope = scope_of(connection, filters)
+    query = load_sql(__file__, "top_titles").format(
+        rows=title_rows(scope),
+        condition=ranking.condition,
+        sums=ranking.sums,
+        having=ranking.having,
+        order=ranking.order,
+        top=filters.top or "ALL",
+        metrics=", ".join(ranking.metrics),
+        first=ranking.metrics[0],
+    )
+    found = connection.execute(query, binary=True).fetchall()
+    named = len(_TITLE_COLUMNS)
+    rows = [row[:-2] for row in found]
+    if filters.by and found:
+        places = {title: place for place, row in enumerate(found) for title in row[-2]}
+        source = title_rows(scope, days=filters.by == "day")
+        split = _by_period(connection, filters, ranking, source, "title", places)
+        rows = [(period, *found[place][:named], *sums) for period, place, *sums in split]
+    notes = []
+    everything = f"SELECT sum({ranking.metrics[0]}) FROM {platform_rows(scope, platforms=False)} AS use"
+    total, titled = scalar(connection, everything) or 0, found[0][-1] if found else 0
+    if total > titled:
+        notes.append(f"{total - titled:,} of {total:,} {ranking.metrics[0]} have a URL that names no title.")
+    elif not found:
+        notes.append(why_empty(connection, filters, scope, "title"))
+    if found and not scalar(connection, "SELECT true FROM holdings LIMIT 1"):
+        notes.append("For the titles' names, run `analyzer holdings load` on your KBART files.")
+    return Table([*period_columns(filters.by), *_TITLE_COLUMNS, *counts(*ranking.metrics)], rows, notes)
+
+
+def _items(connection: Connection, filters: Filters, ranking: Ranking) -> Table:
+    scope = scope_of(connection, filters)
+    found = top_items(connection, scope, ranking, filters.top)
+    names = _title_names(connection, {item.title for item in found if item.title is not None})
+    named = [(item.platform, item.name, names.get(item.title)) for item in found]
+    rows = [(*name, *item.sums) for name, item in zip(named, found, strict=True)]
+    if filters.by and found:
+        only = [(item.platform, item.key) for item in found] if filters.top else None
+        source = item_rows(scope, days=filters.by == "day", only=only)
+        places = {item.key: place for place, item in enumerate(found)}
+        split = _by_period(connection, filters, ranking, source, "item_key", places)
+        rows = [(period, *named[place], *sums) for period, place, *sums in split]
+    columns = [*period_columns(filters.by), Column("platform"), Column("item"), Column("title")]
+    what = "denial" if ranking is _DENIALS else "item"
+    notes = [] if found else [why_empty(connection, filters, scope, what)]
+    return Table([*columns, *counts(*ranking.metrics)], rows, notes)
+
+
+def _title_names(connection: Connection, keys: set[int]) -> dict[int | None, str]:
+    query = """SELECT titles.title, coalesce(holdings.title, isbn, issn, titles.title_id)
+        FROM titles LEFT JOIN holdings ON holdings.id = holding
+        WHERE titles.title = ANY(%b::bigint[])"""
+    return dict(connection.execute(query, [list(keys)]).fetchall())
+
+
+def _by_period(
+    connection: Connection, filters: Filters, ranking: Ranking, rows: str, key: str, places: dict[int, int]
+) -> list[tuple[int, ...]]:
+    """Rows of period, place in the ranking, and sums."""
+    assert filters.by
+    query = f"""SELECT {period_label(filters.by, "start")}, place, {", ".join(ranking.metrics)}
+        FROM (SELECT {period_start(filters.by)} AS start, place, {ranking.sums}
+              FROM {rows} AS use
+              JOIN unnest(ARRAY{list(places)}::bigint[], ARRAY{list(places.values())}) AS ranked ({key}, place)
+                  USING ({key})
+              WHERE {ranking.condition} GROUP BY 1, 2 HAVING {ranking.having}) AS totals
+        ORDER BY start, {ranking.order}, place"""
+    return connection.execute(query).fetchall()
