@@ -1,0 +1,140 @@
+"""Whole conversations as Ethernet frames, and a pcap file to hold them.
+
+Headers are packed directly, since the benchmarks need millions. Checksums are left unfinished, as offload leaves them.
+"""
+
+import socket
+import struct
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from random import Random
+
+from analyzer.demo.hellos import InitialSealer, client_hello, crypto_frame, server_hello, tls_record
+
+CLIENT, SERVER = 0, 1
+SEGMENT_BYTES = 1448
+FIN, SYN, PUSH, ACK = 1, 2, 8, 16
+NOISE = Random(0).randbytes(1 << 17)
+ETHERNET = bytes.fromhex("020000000002020000000001")
+IPV4 = struct.Struct("!14sBxH2xHBB2x8s")
+IPV6 = struct.Struct("!14sIHBB32s")
+TCP_HEADER = struct.Struct("!HHIIBBH4x")
+UDP_HEADER = struct.Struct("!HHH2x")
+
+
+def noise(random: Random, size: int) -> bytes:
+    start = random.getrandbits(16)
+    return (NOISE * (1 + (start + size) // len(NOISE)))[start : start + size]
+
+
+class Route:
+    """A client and a server, and the frames between them."""
+
+    def __init__(self, client: str, server: str, client_port: int, server_port: int) -> None:
+        self._v6 = ":" in client
+        near, far = (
+            socket.inet_pton(socket.AF_INET6 if self._v6 else socket.AF_INET, a) for a in (client, server)
+        )
+        self._addresses = (near + far, far + near)
+        self.ports = ((client_port, server_port), (server_port, client_port))
+
+    def frame(self, side: int, protocol: int, content: bytes) -> bytes:
+        if self._v6:
+            return (
+                IPV6.pack(ETHERNET + b"\x86\xdd", 6 << 28, len(content), protocol, 64, self._addresses[side])
+                + content
+            )
+        header = IPV4.pack(
+            ETHERNET + b"\x08\0", 0x45, 20 + len(content), 0x4000, 64, protocol, self._addresses[side]
+        )
+        return (header + content).ljust(60, b"\0")
+
+    def udp(self, side: int, payload: bytes) -> bytes:
+        return self.frame(side, 17, UDP_HEADER.pack(*self.ports[side], 8 + len(payload)) + payload)
+
+
+def tcp_frames(
+    route: Route, random: Random, turns: Iterable[tuple[int, bytes]], segment_bytes: int = SEGMENT_BYTES
+) -> Iterator[bytes]:
+    """A handshake, each side's turns with an acknowledgement for every other segment, and a close."""
+    numbers = [random.getrandbits(32), random.getrandbits(32)]
+
+    def segment(side: int, flags: int, payload: bytes = b"") -> bytes:
+        acknowledged = numbers[1 - side] if flags & ACK else 0
+        header = TCP_HEADER.pack(*route.ports[side], numbers[side], acknowledged, 0x50, flags, 65535)
+        numbers[side] = (numbers[side] + (1 if flags & (SYN | FIN) else len(payload))) & 0xFFFFFFFF
+        return route.frame(side, 6, header + payload)
+
+    yield segment(CLIENT, SYN)
+    yield segment(SERVER, SYN | ACK)
+    yield segment(CLIENT, ACK)
+    for side, content in turns:
+        for count, start in enumerate(range(0, len(content), segment_bytes)):
+            yield segment(side, PUSH | ACK, content[start : start + segment_bytes])
+            if count % 2:
+                yield segment(1 - side, ACK)
+    yield segment(CLIENT, FIN | ACK)
+    yield segment(SERVER, FIN | ACK)
+    yield segment(CLIENT, ACK)
+
+
+def http_turns(
+    random: Random, host: str, target: str, agent: str, content_type: str, size: int, status: str = "200 OK"
+) -> list[tuple[int, bytes]]:
+    request = (
+        f"GET {target} HTTP/1.1\r\nHost: {host}\r\nConnection: keep-alive\r\nUser-Agent: {agent}\r\n"
+        "Accept: text/html,application/xhtml+xml,application/xml;q=0.9,*/*;q=0.8\r\n"
+        f"Referer: http://{host}/\r\nAccept-Encoding: gzip, deflate\r\nAccept-Language: en-GB,en;q=0.9\r\n"
+        f"Cookie: consent=yes; id={random.getrandbits(96):x}\r\n\r\n"
+    )
+    response = (
+        f"HTTP/1.1 {status}\r\nServer: nginx\r\nDate: Mon, 02 Mar 2026 10:00:00 GMT\r\nContent-Type: {content_type}\r\n"
+        f"Content-Length: {size}\r\nConnection: keep-alive\r\nCache-Control: private, max-age=600\r\n\r\n"
+    )
+    return [(CLIENT, request.encode()), (SERVER, response.encode() + noise(random, size))]
+
+
+def _key_share_bytes(random: Random) -> int:
+    return random.choice((32, 1216))  # half are post-quantum, and take two packets
+
+
+def tls_turns(random: Random, host: str, size: int) -> list[tuple[int, bytes]]:
+    download = b"".join(
+        tls_record(noise(random, min(16384, size - start)), 23) for start in range(0, size, 16384)
+    )
+    return [
+        (CLIENT, tls_record(client_hello(host, random.randbytes(32), _key_share_bytes(random)))),
+        (SERVER, tls_record(server_hello(random.randbytes(32))) + tls_record(noise(random, 3000), 23)),
+        (CLIENT, tls_record(noise(random, 600), 23)),
+        (SERVER, download),
+    ]
+
+
+def quic_frames(route: Route, random: Random, host: str, size: int) -> Iterator[bytes]:
+    first_id, server_id = random.randbytes(8), random.randbytes(8)
+    sealer = InitialSealer(first_id)
+    hello = client_hello(host, random.randbytes(32), _key_share_bytes(random))
+    for start in range(0, len(hello), 1100):
+        yield route.udp(CLIENT, sealer.seal(crypto_frame(start, hello[start : start + 1100]), first_id))
+    answer = crypto_frame(0, server_hello(random.randbytes(32)))
+    yield route.udp(SERVER, InitialSealer(first_id, side=b"server in").seal(answer, b"", server_id))
+    yield route.udp(CLIENT, sealer.seal(b"\2\0\0\0\0", server_id))
+    for count in range(size // 1350 + 1):
+        yield route.udp(SERVER, b"\x40" + noise(random, 1349))
+        if count % 3 == 2:
+            yield route.udp(CLIENT, b"\x40" + server_id + noise(random, 26))
+
+
+def stream_frames(route: Route, random: Random, size: int) -> Iterator[bytes]:
+    """A call or a game: UDP that is not QUIC."""
+    for count in range(size // 1000 + 1):
+        yield route.udp(CLIENT if count % 5 == 0 else SERVER, b"\x80\x60" + noise(random, 998))
+
+
+def write_pcap(path: Path, packets: Iterable[tuple[int, bytes]]) -> None:
+    """Each packet is its time in microseconds, and its frame."""
+    record = struct.Struct("<IIII").pack
+    with path.open("wb", buffering=1 << 20) as file:
+        file.write(struct.pack("<IHH8xII", 0xA1B2C3D4, 2, 4, 262144, 1))
+        for time, frame in packets:
+            file.write(record(time // 1_000_000, time % 1_000_000, len(frame), len(frame)) + frame)
