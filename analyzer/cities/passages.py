@@ -6,8 +6,10 @@ from collections.abc import Iterator
 # About 50 to 120 English words: one topic, and within what a small embedding model reads well.
 MIN_CHARACTERS = 300
 MAX_CHARACTERS = 700
+_SHORT_QUOTATION = 60
+_LONG_QUOTATION = 300
 
-_SENTENCE_END = re.compile(r"(?<=[.!?])\s+|(?<=[。！？])")
+_SENTENCE_END = re.compile(r" (?<=[.!?] )|(?<=[。！？]) ?")
 
 
 def sentences(text: str) -> list[str]:
@@ -42,3 +44,18 @@ def passages(guide: str) -> Iterator[str]:
             held = ""
     if held:
         yield held
+
+
+def all_sentences(guide: str) -> list[str]:
+    """The index refers to a guide's sentences by their place in this list."""
+    return [sentence for passage in passages(guide) for sentence in sentences(passage)]
+
+
+def quotation(guide_sentences: list[str], number: int) -> str:
+    """A sentence, with the next ones if it is too short to say much."""
+    text = guide_sentences[number]
+    for following in guide_sentences[number + 1 : number + 3]:
+        if len(text) >= _SHORT_QUOTATION:
+            break
+        text = f"{text} {following}"
+    return text if len(text) <= _LONG_QUOTATION else text[: _LONG_QUOTATION - 1].rstrip() + "…"

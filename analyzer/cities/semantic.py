@@ -1,0 +1,126 @@
+"""The `semantic` extra: a small embedding model adds meaning to the match of words.
+
+A city is the mean of its most telling passages, and a feature the mean of the passages that show it best.
+"""
+
+from collections.abc import Sequence
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from analyzer.cities.catalogue import Catalogue, Floats, Model
+from analyzer.cities.passages import passages
+from collector.cli.running import tell
+from collector.errors import FootfallError
+
+DEFAULT_MODEL = "Xenova/all-MiniLM-L6-v2"
+# The first is quantised, and over twice as fast.
+_NETWORK_FILES = ("onnx/model_quantized.onnx", "onnx/model.onnx", "model_quantized.onnx", "model.onnx")
+# The rest of a long guide is bus routes and hotel lists, which cost as much to embed and say little.
+PASSAGES_PER_CITY = 40
+PASSAGES_PER_FEATURE = 100
+MAX_TOKENS = 128
+_ENOUGH_EVIDENCE = 6  # of one feature in one passage, so that passages with many features are chosen first
+
+
+def _require_extra() -> None:
+    if not all(map(find_spec, ("onnxruntime", "tokenizers", "huggingface_hub"))):
+        raise FootfallError(
+            'semantic ranking needs its libraries. In the project\'s folder: pip install ".[semantic]"; '
+            "or load the guides again without --semantic"
+        )
+
+
+def fetch_model(name: str) -> Model:
+    """From a folder, or else from Hugging Face, which keeps a copy in its cache."""
+    _require_extra()
+    tokenizer = _model_file(name, "tokenizer.json")
+    network = tokenizer and next(filter(None, (_model_file(name, file) for file in _NETWORK_FILES)), None)
+    if not tokenizer or not network:
+        raise FootfallError(f"the model {name} needs a tokenizer.json and one of {', '.join(_NETWORK_FILES)}")
+    return Model(network.read_bytes(), tokenizer.read_text(encoding="utf-8"))
+
+
+def _model_file(name: str, file: str) -> Path | None:
+    if Path(name).is_dir():
+        return path if (path := Path(name, file)).is_file() else None
+    from huggingface_hub import errors, hf_hub_download
+
+    try:
+        return Path(hf_hub_download(name, file))
+    except errors.RemoteEntryNotFoundError:
+        return None
+    except Exception as error:  # the hub's client passes on those of whichever HTTP library it uses
+        cause = str(error).strip().partition("\n")[0]
+        raise FootfallError(f"cannot download the model {name}: {cause} (--model also takes a folder)") from None
+
+
+class Encoder:
+    def __init__(self, model: Model) -> None:
+        _require_extra()
+        import onnxruntime
+        from tokenizers import Tokenizer, Truncation
+
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = 1
+        try:
+            self._session = onnxruntime.InferenceSession(model.network, options, ["CPUExecutionProvider"])
+            self._tokenizer = Tokenizer.from_str(model.tokenizer).compile()
+        except Exception as error:  # onnxruntime's errors share no narrower base
+            raise FootfallError(f"the embedding model cannot be used: {error}") from None
+        self._truncation = Truncation(MAX_TOKENS)
+        self._inputs = [given.name for given in self._session.get_inputs()]
+
+    def vector(self, text: str) -> Floats:
+        # One text at a time: a quantised model's answer depends on what else is in the batch.
+        ids = np.array([self._tokenizer.encode(text, padding=None, truncation=self._truncation).ids])
+        inputs = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": np.zeros_like(ids)}
+        states = self._session.run(None, {name: inputs[name] for name in self._inputs})[0]
+        return _unit(states[0].mean(axis=0))
+
+    def nearness(self, catalogue: Catalogue, query: str, features: list[int]) -> Floats:
+        """Of each city to a search and the features that it asks for."""
+        assert catalogue.city_vectors is not None and catalogue.feature_vectors is not None
+        wish = catalogue.feature_vectors[features].sum(axis=0)
+        if any(letter.isascii() and letter.isalpha() for letter in query):  # the model reads English
+            wish += self.vector(query)
+        return catalogue.city_vectors @ wish
+
+
+def _unit(vector: NDArray[Any]) -> Floats:
+    return np.asarray(vector / (np.linalg.norm(vector) or 1), np.float32)
+
+
+def add_vectors(
+    catalogue: Catalogue, model: Model, texts: Sequence[str], passage_city: NDArray[Any], scores: Floats
+) -> None:
+    """`scores` is feature by passage."""
+    from concurrent.futures import ThreadPoolExecutor
+    from os import cpu_count
+
+    from rich.console import Console
+    from rich.progress import track
+
+    telling_first = np.lexsort((-np.minimum(scores, _ENOUGH_EVIDENCE).sum(axis=0), passage_city))
+    place = np.arange(len(passage_city)) - np.searchsorted(passage_city, passage_city)
+    chosen = telling_first[place < PASSAGES_PER_CITY]
+    all_passages = [passage for text in texts for passage in passages(text)]
+    tell(f"Embedding {len(chosen):,} passages.")
+    console = Console(stderr=True)
+    pool = ThreadPoolExecutor(cpu_count())
+    try:
+        embedded = pool.map(Encoder(model).vector, [all_passages[number] for number in chosen])
+        vectors = np.array(list(track(embedded, "", len(chosen), console=console, disable=not console.is_terminal)))
+    finally:
+        pool.shutdown(cancel_futures=True)
+    vectors -= vectors.mean(axis=0)  # what all travel writing has in common tells no two cities apart
+
+    by_city = np.split(vectors, np.searchsorted(passage_city[chosen], np.arange(1, len(texts))))
+    catalogue.city_vectors = np.array([its.mean(axis=0) for its in by_city], np.float32)
+    best = np.argsort(-scores[:, chosen], axis=1)[:, :PASSAGES_PER_FEATURE]
+    catalogue.feature_vectors = np.array(
+        [_unit((row[chosen][top] > 0) @ vectors[top]) for row, top in zip(scores, best, strict=True)]
+    )
