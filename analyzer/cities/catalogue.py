@@ -57,6 +57,11 @@ class Catalogue:
         return Keywords(self.keyword_names)
 
     @cached_property
+    def masks(self) -> list[int]:
+        """`keyword_masks`, as numbers."""
+        return [int.from_bytes(row.tobytes(), "little") for row in self.keyword_masks]
+
+    @cached_property
     def _feature_numbers(self) -> dict[str, int]:
         return {name_key(name): number for number, name in enumerate(self.features)}
 

@@ -15,6 +15,7 @@ from analyzer.cities.lexicon import Feature, Lexicon, entries, name_key
 from analyzer.cities.paper import KEYWORDS, Keywords
 from analyzer.cities.passages import all_sentences
 from analyzer.cities.tokens import Tokeniser, phrase
+from analyzer.terms.extract import MAX_TERM_CHARACTERS
 
 RELATED_WEIGHT = 0.5  # of a feature's related words, against its own
 MAX_NEIGHBOURS = 20
@@ -76,8 +77,9 @@ def build(
     # Words score on the scale of features, where the best city has 1.
     scale = float(np.median(best[best > 0])) if best.any() else 1.0
     words = dict(corpus.word_postings())
-    words |= {words: corpus.phrase_postings({words: 1})[0] for words in feature_phrases if " " in words}
-    return catalogue, MemoryShelf({w: _scaled(p, scale) for w, p in words.items() if len(p)}, texts, model)
+    words |= {several: corpus.phrase_postings({several: 1})[0] for several in feature_phrases if " " in several}
+    kept = {w: _scaled(found, scale) for w, found in words.items() if len(found) and len(w) <= MAX_TERM_CHARACTERS}
+    return catalogue, MemoryShelf(kept, texts, model)
 
 
 def _scaled(postings: NDArray[Any], scale: float) -> bytes:

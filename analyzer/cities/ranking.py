@@ -28,6 +28,7 @@ NOTABLE_STRENGTH = 0.15  # a weaker feature is not given as a reason
 _USUAL_SPREAD = 0.15  # of a concept's scores
 _MAX_KEPT_CELLS = 1 << 25  # 256 MB of concepts' rows, after which they are forgotten
 _MAX_KEPT_SEARCHES = 1 << 20
+_MAX_SUGGESTIONS = 1 << 16
 _BLOCK_CELLS = 1 << 18  # the rows of one step fit the processor's cache
 
 
@@ -60,6 +61,8 @@ def best_columns(scores: NDArray[Any], top: int) -> tuple[NDArray[np.intp], NDAr
     for place in range(top):
         columns[:, place] = best = scores.argmax(axis=1)
         values[:, place] = scores[rows, best]
+        if not values[:, place].any():
+            break
         scores[rows, best] = 0
     return columns, values
 
@@ -89,10 +92,10 @@ class Ranker:
         self._scores = np.zeros((16, self._cities), np.float32)  # row 0 is for a search that means nothing
         self._evidence = np.zeros((16, self._cities), np.int32)
 
-    @property
-    def searches_per_call(self) -> int:
+    def searches_per_call(self, top: int) -> int:
         """How many searches to pass at once, to keep memory within bounds even if no two are alike."""
-        return max(100, _MAX_KEPT_CELLS // self._cities // 2)
+        most = min(_MAX_KEPT_CELLS // self._cities // 2, _MAX_SUGGESTIONS // min(top, self._cities))
+        return max(100, most)
 
     def suggest(self, wishes: Wishes, top: int) -> list[Suggestion]:
         """The best cities of each wisher. A city with no evidence for a wish is never suggested."""
@@ -171,7 +174,7 @@ class Ranker:
             found.append((start + matched[row], place, city, shared[row, city], sentence))
         wisher, place, city, count, sentence = map(np.concatenate, zip(*found, strict=True))
         chosen = city.tolist()
-        reasons = [masks[w] & self._city_masks[c] for w, c in zip(wisher.tolist(), chosen, strict=True)]
+        reasons = [masks[w] & catalogue.masks[c] for w, c in zip(wisher.tolist(), chosen, strict=True)]
         names = {mask: tuple(keywords.named(mask)) for mask in set(reasons)}
         return self._suggestions(
             wisher, place, chosen, count.tolist(), map(names.__getitem__, reasons), sentence.tolist()
@@ -185,10 +188,6 @@ class Ranker:
         held = catalogue.keywords.unpacked(catalogue.keyword_masks).T
         # Whole 1024ths add up exactly, so ties fall the same way however the sums are grouped.
         return held * np.ceil(catalogue.strengths[features] * 1024) / 1024, catalogue.evidence[features]
-
-    @cached_property
-    def _city_masks(self) -> list[int]:
-        return [int.from_bytes(row.tobytes(), "little") for row in self.catalogue.keyword_masks]
 
     @cached_property
     def _notable(self) -> list[int]:

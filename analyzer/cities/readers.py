@@ -1,0 +1,179 @@
+"""Reading guides: JSON lines, a table, a folder of text or HTML, or a Wikivoyage dump."""
+
+import codecs
+import json
+import re
+import zlib
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from lzma import LZMAError
+from pathlib import Path
+from typing import Any, BinaryIO
+
+from xopen import xopen
+
+from analyzer.cities.guide import Guide
+from analyzer.cities.lexicon import entries, name_key
+from analyzer.cities.pages import read_page
+from collector.errors import FootfallError
+from collector.tables import heading_key, read_table
+
+MAX_GUIDE_BYTES = 16 << 20  # the longest on Wikivoyage is under 1 MB
+MAX_NAME_CHARACTERS = 200
+COLUMNS = {
+    "city": ("name", "destination", "place", "title", "城市", "目的地", "도시"),
+    "text": ("description", "guide", "content", "body", "描述", "简介", "설명"),
+    "features": ("keywords", "tags", "feature", "特征", "关键词", "특징"),
+    "aliases": ("alias", "other names", "别名"),
+}
+_NOT_SPACE = re.compile(r"[^\s,\ufeff]")
+_PAGE_SUFFIXES = (".html", ".htm", ".xhtml")
+_GUIDE_SUFFIXES = (".txt", ".md", *_PAGE_SUFFIXES)
+
+Placed = tuple[str, Guide]  # with where it was read, for messages
+
+
+def read_guides(path: Path) -> list[Guide]:
+    return checked(_read(path), path)
+
+
+def checked(placed: Iterable[Placed], source: object) -> list[Guide]:
+    """Tidied, and with the entries of one city joined, as when each row holds one paragraph or feature."""
+    parts: dict[str, list[Guide]] = {}
+    for place, guide in placed:
+        guide = Guide(" ".join(_clean(guide.city).split()), _clean(guide.text), *map(_items, (guide.features, guide.aliases)))
+        if not guide.city:
+            raise FootfallError(f"{place}: the city is empty")
+        if max(map(len, [guide.city, *guide.features, *guide.aliases])) > MAX_NAME_CHARACTERS:
+            raise FootfallError(f"{place}: a city's name or feature has over {MAX_NAME_CHARACTERS} characters")
+        if not guide.prose:
+            raise FootfallError(f"{place}: {guide.city} has neither text nor features")
+        parts.setdefault(guide.city, []).append(guide)
+    if not parts:
+        raise FootfallError(f"{source}: it holds no guides; the catalogue stays as it was")
+    return [
+        Guide(
+            city,
+            "\n".join(dict.fromkeys(part.text for part in its if part.text)),
+            _items(name for part in its for name in part.features),
+            _items(name for part in its for name in part.aliases),
+        )
+        for city, its in parts.items()
+    ]
+
+
+def _clean(text: str) -> str:
+    return text.replace("\0", "").encode(errors="replace").decode().strip()
+
+
+def _items(names: Iterable[str]) -> list[str]:
+    return list({key: _clean(name) for name in names if (key := name_key(_clean(name)))}.values())
+
+
+def _read(path: Path) -> Iterator[Placed]:
+    if path.is_dir():
+        files = (file for file in sorted(path.rglob("*")) if file.suffix.lower() in _GUIDE_SUFFIXES)
+        shown = (file for file in files if not any(part[0] == "." for part in file.relative_to(path).parts))
+        yield from (_one_guide(file) for file in shown if file.is_file())
+        return
+    if not path.is_file():
+        raise FootfallError(f"{path}: {'it is no file or folder' if path.exists() else 'no such file or folder'}")
+    with opened(path) as file:
+        first = file.read(4096).removeprefix(codecs.BOM_UTF8).lstrip()[:1]
+    if first in (b"{", b"["):
+        yield from ((place, _from_object(place, found)) for place, found in json_objects(path, COLUMNS))
+    elif path.suffix.lower() in _PAGE_SUFFIXES:
+        yield _one_guide(path)
+    elif first == b"<":
+        from analyzer.cities.wikivoyage import read_dump
+
+        with opened(path) as file:
+            yield from ((str(path), guide) for guide in read_dump(file, path))
+    else:
+        for row in read_table(path, COLUMNS, ["city", ("text", "features")]):
+            features, aliases = (listed(row.text(column)) for column in ("features", "aliases"))
+            yield f"{row.table.name}: row {row.number}", Guide(row.text("city"), row.text("text"), features, aliases)
+
+
+def listed(cell: str) -> list[str]:
+    """A cell's items, also where a program wrote them as ['a', 'b']."""
+    if cell.startswith("[") and cell.endswith("]"):
+        return [item.strip("'\"") for item in entries(cell[1:-1])]
+    return entries(cell)
+
+
+@contextmanager
+def opened(path: Path) -> Iterator[BinaryIO]:
+    """Plain or compressed."""
+    try:
+        with xopen(path, "rb", threads=0) as file:
+            yield file
+    except (EOFError, LZMAError, zlib.error, OSError, ZstdError) as error:
+        raise FootfallError(f"{path}: cannot read it: {getattr(error, 'strerror', None) or error}") from None
+
+
+def json_objects(path: Path, keys: Mapping[str, Sequence[str]]) -> Iterator[tuple[str, dict[str, Any]]]:
+    """Each object of JSON lines or of one array, with its place. Keys have other spellings, like a table's columns."""
+    with opened(path) as file:
+        content = file.read()
+    try:
+        text = content.decode("utf-8-sig")
+    except UnicodeDecodeError as error:
+        line = content.count(b"\n", 0, error.start) + 1
+        raise FootfallError(f"{path}: line {line} is not UTF-8") from None
+    decode = json.JSONDecoder(strict=False).raw_decode
+    end, line = 0, 1
+    while found := _NOT_SPACE.search(text, end):
+        line += text.count("\n", end, found.start())
+        try:
+            value, end = decode(text, found.start())
+        except json.JSONDecodeError as error:
+            raise FootfallError(f"{path}: line {error.lineno} is not JSON: {error.msg}") from None
+        except (RecursionError, ValueError):
+            raise FootfallError(f"{path}: line {line}: it is nested too deeply, or has too long a number") from None
+        many = isinstance(value, list)
+        for number, item in enumerate(value if many else [value], 1):
+            place = f"{path}: item {number}" if many else f"{path}: line {line}"
+            if not isinstance(item, dict):
+                raise FootfallError(f"{place}: expected an object with {', '.join(keys)}")
+            given = {heading_key(key): held for key, held in item.items() if held is not None}
+            yield place, {
+                key: given[spelling]
+                for key, others in keys.items()
+                for spelling in reversed([*map(heading_key, (key, *others))])
+                if spelling in given
+            }
+        line += text.count("\n", found.start(), end)
+
+
+def texts_under(place: str, found: Mapping[str, Any], key: str) -> list[str]:
+    """A JSON list of texts, or one text with commas."""
+    value = found.get(key, [])
+    if not all(isinstance(item, str) for item in (value if isinstance(value, list) else [value])):
+        raise FootfallError(f'{place}: "{key}" must be a list of texts')
+    return entries(value)
+
+
+def _from_object(place: str, found: Mapping[str, Any]) -> Guide:
+    if "city" not in found:
+        raise FootfallError(f'{place}: there is no "city"')
+    for key in ("city", "text"):
+        if not isinstance(found.get(key, ""), str):
+            raise FootfallError(f'{place}: "{key}" must be text')
+    features, aliases = (texts_under(place, found, key) for key in ("features", "aliases"))
+    return Guide(found["city"], found.get("text", ""), features, aliases)
+
+
+def _one_guide(path: Path) -> Placed:
+    """A text file is named for its city. A page names it in its heading."""
+    if path.stat().st_size > MAX_GUIDE_BYTES:
+        raise FootfallError(f"{path}: a guide may have {MAX_GUIDE_BYTES >> 20} MB at most")
+    try:
+        text = path.read_text(encoding="utf-8-sig")
+    except UnicodeDecodeError:
+        raise FootfallError(f"{path}: it is not UTF-8") from None
+    name = path.stem.replace("_", " ")
+    if path.suffix.lower() not in _PAGE_SUFFIXES:
+        return str(path), Guide(name, text)
+    page = read_page(text)
+    return str(path), Guide(page.name or name, page.text)

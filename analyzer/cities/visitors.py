@@ -1,0 +1,67 @@
+"""From visitors' searches to their cities. The analyzer and Spark both call `match_visitors`."""
+
+from collections.abc import Iterable, Iterator
+from itertools import islice
+from operator import ne
+from typing import Any, Literal, NamedTuple
+
+import numpy as np
+
+from analyzer.cities.ranking import Ranker, Suggestion, Wishes
+
+Method = Literal["ranked", "paper"]
+Search = tuple[Any, float, str]  # visitor, seconds since 1970, query
+
+# Counted back from the visitor's own latest search, so that a match does not change while nobody searches.
+HALF_LIFE_SECONDS = 30 * 86400
+
+
+class Matched(NamedTuple):
+    """Some visitors. A suggestion's `wisher` is a place in the first two lists."""
+
+    visitors: list[Any]
+    latest: list[float]
+    suggestions: list[Suggestion]
+
+
+def match_visitors(ranker: Ranker, searches: Iterable[Search], method: Method, top: int) -> Iterator[Matched]:
+    """`searches` are sorted by visitor, time and query. They stream through in bounded memory."""
+    for batch in _whole_visitors(iter(searches), ranker.searches_per_call(top)):
+        visitors, seconds, queries = zip(*batch, strict=True)
+        starts = np.flatnonzero([True, *map(ne, visitors, visitors[1:])])
+        times = np.array(seconds)
+        latest = np.maximum.reduceat(times, starts)
+        ages = np.repeat(latest, np.diff(starts, append=len(batch))) - times
+        wishes = Wishes(queries, 0.5 ** (ages / HALF_LIFE_SECONDS), starts)
+        if method == "paper":
+            suggestions = ranker.paper_matches(ranker.keyword_masks(wishes), top)
+        else:
+            suggestions = ranker.suggest(wishes, top)
+        yield Matched([visitors[start] for start in starts.tolist()], latest.tolist(), suggestions)
+
+
+def _whole_visitors(searches: Iterator[Search], size: int) -> Iterator[list[Search]]:
+    batch = list(islice(searches, size))
+    for search in searches:
+        if search[0] == batch[-1][0]:
+            batch.append(search)
+        else:
+            yield batch
+            batch = [search, *islice(searches, size)]
+    if batch:
+        yield batch
+
+
+def match_rows(matches: Iterable[Matched]) -> Iterator[tuple[Any, ...]]:
+    """Visitor, rank, city, score, features and passage."""
+    for visitors, _, suggestions in matches:
+        yield from [(visitors[suggestion[0]], *suggestion[1:]) for suggestion in suggestions]
+
+
+def choices(matches: Iterable[Matched]) -> Iterator[tuple[Any, float, list[str]]]:
+    """Each matched visitor, the time of the latest search, and the cities, best first."""
+    for visitors, latest, suggestions in matches:
+        cities: dict[int, list[str]] = {}
+        for suggestion in suggestions:
+            cities.setdefault(suggestion.wisher, []).append(suggestion.city)
+        yield from ((visitors[wisher], latest[wisher], best) for wisher, best in cities.items())
