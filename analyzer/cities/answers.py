@@ -86,7 +86,7 @@ def _understood(catalogue: Catalogue, typed: Sequence[str]) -> tuple[list[str], 
     names: list[str] = []
     notes = []
     for name in typed:
-        number = catalogue.feature_number(name)
+        number = catalogue.feature_numbers.get(name_key(name))
         if numbers := catalogue.wish(name).features if number is None else [number]:
             names += [catalogue.features[number] for number in numbers]
         else:

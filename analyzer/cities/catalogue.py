@@ -62,11 +62,9 @@ class Catalogue:
         return [int.from_bytes(row.tobytes(), "little") for row in self.keyword_masks]
 
     @cached_property
-    def _feature_numbers(self) -> dict[str, int]:
+    def feature_numbers(self) -> dict[str, int]:
+        """By `name_key`."""
         return {name_key(name): number for number, name in enumerate(self.features)}
-
-    def feature_number(self, name: str) -> int | None:
-        return self._feature_numbers.get(name_key(name))
 
     @cached_property
     def _tokeniser(self) -> Tokeniser:

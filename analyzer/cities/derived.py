@@ -33,7 +33,9 @@ def update(connection: Connection, touched: Touched) -> None:
 
 def clear(connection: Connection, since: datetime | None) -> None:
     connection.execute("DELETE FROM travel_wishes; DELETE FROM city_matches")  # none is older than `since`
-    connection.execute(f"DELETE FROM city_demand WHERE day >= coalesce({_LOCAL_DAY}, '-infinity')", {"time": since})
+    connection.execute(
+        f"DELETE FROM city_demand WHERE day >= coalesce({_LOCAL_DAY}, '-infinity')", {"time": since}
+    )
 
 
 def prune(connection: Connection, before: datetime) -> None:

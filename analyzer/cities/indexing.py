@@ -77,8 +77,12 @@ def build(
     # Words score on the scale of features, where the best city has 1.
     scale = float(np.median(best[best > 0])) if best.any() else 1.0
     words = dict(corpus.word_postings())
-    words |= {several: corpus.phrase_postings({several: 1})[0] for several in feature_phrases if " " in several}
-    kept = {w: _scaled(found, scale) for w, found in words.items() if len(found) and len(w) <= MAX_TERM_CHARACTERS}
+    words |= {
+        several: corpus.phrase_postings({several: 1})[0] for several in feature_phrases if " " in several
+    }
+    kept = {
+        w: _scaled(found, scale) for w, found in words.items() if len(found) and len(w) <= MAX_TERM_CHARACTERS
+    }
     return catalogue, MemoryShelf(kept, texts, model)
 
 
@@ -156,7 +160,9 @@ def _neighbours(strengths: Floats, guides: Sequence[Guide]) -> Integers:
     cities = len(guides)
     wanted = min(MAX_NEIGHBOURS, cities // CITIES_PER_NEIGHBOUR)
     neighbours = np.repeat(np.arange(cities, dtype=np.int32)[:, None], max(wanted, 1), axis=1)
-    profiles = ((strengths - strengths.mean(axis=1, keepdims=True)) / (strengths.std(axis=1)[:, None] + 1e-9)).T
+    profiles = (
+        (strengths - strengths.mean(axis=1, keepdims=True)) / (strengths.std(axis=1)[:, None] + 1e-9)
+    ).T
     profiles /= np.linalg.norm(profiles, axis=1, keepdims=True) + 1e-9
     described = np.flatnonzero([bool(guide.text) for guide in guides])
     for start in range(0, len(described) if wanted else 0, _BLOCK):

@@ -24,7 +24,9 @@ def load(
 ) -> str:
     """Without `guides` or `lexicon`, those loaded before are kept. Returns a summary for the user."""
     guides = stored_sources(connection).guides if guides is None else guides
-    own_lexicon = read_own_lexicon(lexicon) if lexicon else scalar(connection, "SELECT own_lexicon FROM city_catalogue")
+    own_lexicon = (
+        read_own_lexicon(lexicon) if lexicon else scalar(connection, "SELECT own_lexicon FROM city_catalogue")
+    )
     model = None
     if model_name:
         from analyzer.cities.semantic import fetch_model

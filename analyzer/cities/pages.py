@@ -8,7 +8,24 @@ _NOT_PROSE = frozenset(
     ["script", "style", "noscript", "template", "svg", "nav", "footer", "aside", "button", "select"]
 )
 _BLOCKS = frozenset(
-    ["p", "div", "br", "li", "dd", "dt", "tr", "td", "th", "section", "blockquote", "h2", "h3", "h4", "h5", "h6"]
+    [
+        "p",
+        "div",
+        "br",
+        "li",
+        "dd",
+        "dt",
+        "tr",
+        "td",
+        "th",
+        "section",
+        "blockquote",
+        "h2",
+        "h3",
+        "h4",
+        "h5",
+        "h6",
+    ]
 )
 _SITE_NAME = re.compile(r"\s[-–—|·]\s|[|_]")  # "Lijiang – Travel guide"
 

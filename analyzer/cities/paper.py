@@ -15,7 +15,18 @@ from analyzer.cities.lexicon import name_key
 
 MIN_SHARED = 4
 KEYWORDS = (
-    *("nature", "history", "beauty", "sea", "mountain", "Buddhist", "catholic", "Nazarene", "food", "country"),
+    *(
+        "nature",
+        "history",
+        "beauty",
+        "sea",
+        "mountain",
+        "Buddhist",
+        "catholic",
+        "Nazarene",
+        "food",
+        "country",
+    ),
     *("flourishing", "ancient town", "petty bourgeoisie", "exotic culture", "ethnic culture"),
     *("strong local characteristics", "parent-child", "romantic", "alone", "art", "technology", "adventure"),
     *("shopping", "animal", "lakes"),

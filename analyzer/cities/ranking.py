@@ -16,6 +16,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from analyzer.cities.catalogue import POSTING, Catalogue, Floats, Shelf, Wish
+from analyzer.cities.lexicon import name_key
 from analyzer.cities.paper import set_bits, shared_counts
 from analyzer.cities.passages import all_sentences, quotation
 
@@ -159,7 +160,7 @@ class Ranker:
         catalogue, keywords = self.catalogue, self.catalogue.keywords
         top = min(top, self._cities)
         step = max(1, _BLOCK_CELLS // self._cities)
-        found = [(np.zeros(0, np.intp),) * 5]
+        found: list[tuple[NDArray[Any], ...]] = [(np.zeros(0, np.intp),) * 5]
         for start in range(0, len(masks), step):
             packed = keywords.packed(masks[start : start + step])
             shared = shared_counts(packed, catalogue.keyword_masks)
@@ -184,7 +185,7 @@ class Ranker:
     def _keyword_strengths(self) -> tuple[NDArray[np.float64], NDArray[Any]]:
         """Keyword by city: the strength, which is 0 unless the city holds the keyword, and its sentence."""
         catalogue = self.catalogue
-        features = [catalogue.feature_number(name) for name in catalogue.keywords.names]
+        features = [catalogue.feature_numbers[name_key(name)] for name in catalogue.keywords.names]
         held = catalogue.keywords.unpacked(catalogue.keyword_masks).T
         # Whole 1024ths add up exactly, so ties fall the same way however the sums are grouped.
         return held * np.ceil(catalogue.strengths[features] * 1024) / 1024, catalogue.evidence[features]
@@ -238,7 +239,9 @@ class Ranker:
 
     def _feature_row(self, feature: int) -> int:
         return self._rows.get(("feature", feature)) or self._add(
-            ("feature", feature), self._adjusted(self.catalogue.strengths[feature]), self.catalogue.evidence[feature]
+            ("feature", feature),
+            self._adjusted(self.catalogue.strengths[feature]),
+            self.catalogue.evidence[feature],
         )
 
     def _city_row(self, city: int) -> int:

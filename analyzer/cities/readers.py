@@ -3,6 +3,7 @@
 import codecs
 import json
 import re
+import sys
 import zlib
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -17,6 +18,11 @@ from analyzer.cities.lexicon import entries, name_key
 from analyzer.cities.pages import read_page
 from collector.errors import FootfallError
 from collector.tables import heading_key, read_table
+
+if sys.version_info >= (3, 14):  # as xopen chooses
+    from compression.zstd import ZstdError
+else:
+    from backports.zstd import ZstdError
 
 MAX_GUIDE_BYTES = 16 << 20  # the longest on Wikivoyage is under 1 MB
 MAX_NAME_CHARACTERS = 200
@@ -41,11 +47,17 @@ def checked(placed: Iterable[Placed], source: object) -> list[Guide]:
     """Tidied, and with the entries of one city joined, as when each row holds one paragraph or feature."""
     parts: dict[str, list[Guide]] = {}
     for place, guide in placed:
-        guide = Guide(" ".join(_clean(guide.city).split()), _clean(guide.text), *map(_items, (guide.features, guide.aliases)))
+        guide = Guide(
+            " ".join(_clean(guide.city).split()),
+            _clean(guide.text),
+            *map(_items, (guide.features, guide.aliases)),
+        )
         if not guide.city:
             raise FootfallError(f"{place}: the city is empty")
         if max(map(len, [guide.city, *guide.features, *guide.aliases])) > MAX_NAME_CHARACTERS:
-            raise FootfallError(f"{place}: a city's name or feature has over {MAX_NAME_CHARACTERS} characters")
+            raise FootfallError(
+                f"{place}: a city's name or feature has over {MAX_NAME_CHARACTERS} characters"
+            )
         if not guide.prose:
             raise FootfallError(f"{place}: {guide.city} has neither text nor features")
         parts.setdefault(guide.city, []).append(guide)
@@ -77,7 +89,9 @@ def _read(path: Path) -> Iterator[Placed]:
         yield from (_one_guide(file) for file in shown if file.is_file())
         return
     if not path.is_file():
-        raise FootfallError(f"{path}: {'it is no file or folder' if path.exists() else 'no such file or folder'}")
+        raise FootfallError(
+            f"{path}: {'it is no file or folder' if path.exists() else 'no such file or folder'}"
+        )
     with opened(path) as file:
         first = file.read(4096).removeprefix(codecs.BOM_UTF8).lstrip()[:1]
     if first in (b"{", b"["):
@@ -92,7 +106,10 @@ def _read(path: Path) -> Iterator[Placed]:
     else:
         for row in read_table(path, COLUMNS, ["city", ("text", "features")]):
             features, aliases = (listed(row.text(column)) for column in ("features", "aliases"))
-            yield f"{row.table.name}: row {row.number}", Guide(row.text("city"), row.text("text"), features, aliases)
+            yield (
+                f"{row.table.name}: row {row.number}",
+                Guide(row.text("city"), row.text("text"), features, aliases),
+            )
 
 
 def listed(cell: str) -> list[str]:
@@ -130,19 +147,24 @@ def json_objects(path: Path, keys: Mapping[str, Sequence[str]]) -> Iterator[tupl
         except json.JSONDecodeError as error:
             raise FootfallError(f"{path}: line {error.lineno} is not JSON: {error.msg}") from None
         except (RecursionError, ValueError):
-            raise FootfallError(f"{path}: line {line}: it is nested too deeply, or has too long a number") from None
+            raise FootfallError(
+                f"{path}: line {line}: it is nested too deeply, or has too long a number"
+            ) from None
         many = isinstance(value, list)
         for number, item in enumerate(value if many else [value], 1):
             place = f"{path}: item {number}" if many else f"{path}: line {line}"
             if not isinstance(item, dict):
                 raise FootfallError(f"{place}: expected an object with {', '.join(keys)}")
             given = {heading_key(key): held for key, held in item.items() if held is not None}
-            yield place, {
-                key: given[spelling]
-                for key, others in keys.items()
-                for spelling in reversed([*map(heading_key, (key, *others))])
-                if spelling in given
-            }
+            yield (
+                place,
+                {
+                    key: given[spelling]
+                    for key, others in keys.items()
+                    for spelling in reversed([*map(heading_key, (key, *others))])
+                    if spelling in given
+                },
+            )
         line += text.count("\n", found.start(), end)
 
 

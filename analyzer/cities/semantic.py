@@ -55,7 +55,9 @@ def _model_file(name: str, file: str) -> Path | None:
         return None
     except Exception as error:  # the hub's client passes on those of whichever HTTP library it uses
         cause = str(error).strip().partition("\n")[0]
-        raise FootfallError(f"cannot download the model {name}: {cause} (--model also takes a folder)") from None
+        raise FootfallError(
+            f"cannot download the model {name}: {cause} (--model also takes a folder)"
+        ) from None
 
 
 class Encoder:
@@ -87,7 +89,7 @@ class Encoder:
         wish = catalogue.feature_vectors[features].sum(axis=0)
         if any(letter.isascii() and letter.isalpha() for letter in query):  # the model reads English
             wish += self.vector(query)
-        return catalogue.city_vectors @ wish
+        return np.asarray(catalogue.city_vectors @ wish)
 
 
 def _unit(vector: NDArray[Any]) -> Floats:
@@ -113,7 +115,9 @@ def add_vectors(
     pool = ThreadPoolExecutor(cpu_count())
     try:
         embedded = pool.map(Encoder(model).vector, [all_passages[number] for number in chosen])
-        vectors = np.array(list(track(embedded, "", len(chosen), console=console, disable=not console.is_terminal)))
+        vectors = np.array(
+            list(track(embedded, "", len(chosen), console=console, disable=not console.is_terminal))
+        )
     finally:
         pool.shutdown(cancel_futures=True)
     vectors -= vectors.mean(axis=0)  # what all travel writing has in common tells no two cities apart

@@ -28,7 +28,9 @@ SHIPPED_NOTE = (
     "These cities are from the small model-written catalogue that comes with Footfall. "
     "`analyzer cities load` replaces it."
 )
-_OUTDATED_NOTE = "Another version of Footfall indexed the guides. Run `analyzer cities load` to index them anew."
+_OUTDATED_NOTE = (
+    "Another version of Footfall indexed the guides. Run `analyzer cities load` to index them anew."
+)
 
 _latest: dict[object, tuple[Catalogue, Shelf | None]] = {}  # by id; a server asks again and again
 
@@ -155,7 +157,9 @@ def _packed(catalogue: Catalogue) -> bytes:
         np.save(file := io.BytesIO(), value, allow_pickle=False)
         return msgspec.msgpack.Ext(0, file.getvalue())
 
-    return msgspec.msgpack.encode({f.name: getattr(catalogue, f.name) for f in fields(catalogue)}, enc_hook=array)
+    return msgspec.msgpack.encode(
+        {f.name: getattr(catalogue, f.name) for f in fields(catalogue)}, enc_hook=array
+    )
 
 
 def _unpacked(summary: bytes) -> Catalogue:

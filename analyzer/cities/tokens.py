@@ -65,7 +65,9 @@ class Tokeniser:
         if text.isascii() or not self._words or not _unspaced(text):
             return _stems(cut(text))
         if self._pattern is None:
-            self._pattern = re.compile("(" + "|".join(" ?".join(map(re.escape, w)) for w in self._words) + ")")
+            self._pattern = re.compile(
+                "(" + "|".join(" ?".join(map(re.escape, w)) for w in self._words) + ")"
+            )
         tokens: list[str] = []
         for number, piece in enumerate(self._pattern.split(text)):
             tokens += [piece.replace(" ", "")] if number % 2 else _stems(cut(piece))

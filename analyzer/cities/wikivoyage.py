@@ -67,7 +67,11 @@ def _pieces(code: mwparserfromhell.wikicode.Wikicode) -> Iterator[str]:
             yield node.value
         elif isinstance(node, Template):
             if str(node.name).strip().lower() in _LISTINGS:
-                parts = ("".join(_pieces(node.get(key).value)).strip() for key in ("name", "content") if node.has(key))
+                parts = (
+                    "".join(_pieces(node.get(key).value)).strip()
+                    for key in ("name", "content")
+                    if node.has(key)
+                )
                 yield ": ".join(filter(None, parts))
         elif isinstance(node, Wikilink):
             if not _OTHER_NAMESPACE.match(str(node.title)):

@@ -16,7 +16,9 @@ Method = Annotated[
     Literal["ranked", "paper"],
     typer.Option(case_sensitive=False, help="`paper` is Ding and Kim's: four or more keywords in common."),
 ]
-Sets = Annotated[str, typer.Option(metavar="SET,...", help="Use searches on the sites of these template sets.")]
+Sets = Annotated[
+    str, typer.Option(metavar="SET,...", help="Use searches on the sites of these template sets.")
+]
 Lexicon = Annotated[
     Path | None,
     typer.Option(metavar="FILE", help="Your own features and words (TOML). Later loads keep them."),
@@ -31,7 +33,9 @@ Semantic = Annotated[
 ]
 Model = Annotated[
     str | None,
-    typer.Option(metavar="NAME", help="As --semantic, with this ONNX model: a Hugging Face name or a folder."),
+    typer.Option(
+        metavar="NAME", help="As --semantic, with this ONNX model: a Hugging Face name or a folder."
+    ),
 ]
 
 
@@ -104,7 +108,9 @@ def match(
         ),
     ] = None,
     sets: Sets = "travel",
-    first_day: Annotated[str | None, typer.Option("--from", metavar="DAY", help="Use no earlier search.")] = None,
+    first_day: Annotated[
+        str | None, typer.Option("--from", metavar="DAY", help="Use no earlier search.")
+    ] = None,
     last_day: Annotated[str | None, typer.Option("--to", metavar="DAY", help="Use no later search.")] = None,
     format: Format = None,
     output: Output = None,
@@ -119,7 +125,9 @@ def match(
 
     chosen_sets, days = matching.parse_sets(sets), parse_filters({"from": first_day, "to": last_day})
     if features is not None and (first_day or last_day or chosen_sets != ["travel"]):
-        raise FootfallError("--sets, --from and --to choose visitors' searches, which --features does not use")
+        raise FootfallError(
+            "--sets, --from and --to choose visitors' searches, which --features does not use"
+        )
     with connect(db) as connection:
         if features is not None:
             show(answers.match_features(connection, entries(features), top, method), format, output)

@@ -32,6 +32,7 @@ AREAS: tuple[str, ...] = (
     # Search terms
     "analyzer.terms.update",
     # Cities
+    "analyzer.cities.derived",
     # Alerts
     "analyzer.health.busy",
 )

@@ -21,6 +21,7 @@ _MODULES: dict[str, tuple[str, ...]] = {
     "analyzer.clickstream.audience": ("sites", "traffic", "channels", "campaigns", "geography", "funnel", "retention"),
     "analyzer.clickstream.content": ("pages", "paths", "products"),
     # Cities
+    "analyzer.cities.reports": ("cities",),
     # Collectors and alerts
     "analyzer.health.reports": ("coverage", "collectors", "filters"),
     "analyzer.health.alerts": ("alerts",),

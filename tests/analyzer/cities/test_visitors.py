@@ -1,0 +1,102 @@
+import json
+from datetime import date
+
+import pytest
+
+from analyzer.cities import loading, matching
+from analyzer.cities.guide import Guide
+from analyzer.cities.reports import most_matched
+from analyzer.ingest.derived import mark_everything_stale, update_derived
+from analyzer.reports.filters import Filters
+from tests.records import hashed, record
+from tests.support import run
+
+DAY = 86400
+GUIDES = [
+    Guide("Sandby", "Sandby has a long sandy beach. Fresh food is sold by the sea."),
+    Guide("Highfell", "Highfell lies under a mountain. Skiing starts in November, above two lakes."),
+    Guide("Oldwick", "Oldwick is full of history and art. Its food market is the best for shopping."),
+]
+
+
+def wish(query, visitor="ann", time=0, **fields):
+    return record("search", time, visitor, query=query, **{"set": "travel", "platform": "guides", **fields})
+
+
+@pytest.fixture
+def matches(db):
+    loading.load(db, GUIDES)
+
+    def found(method="ranked", sets=("travel",), **days):
+        with matching.visitor_matches(db, method, None, list(sets), Filters(**days)) as (rows, _):
+            cities = {}
+            for visitor, _, city, *_ in rows:
+                cities.setdefault(visitor, []).append(city)
+        return cities
+
+    return found
+
+
+def test_frequent_and_recent_searches_weigh_more(matches, load):
+    load(
+        [
+            *(wish(query, "often", n) for n, query in enumerate(["beach"] * 3 + ["skiing"])),
+            *(wish(query, "other", n) for n, query in enumerate(["skiing"] * 3 + ["beach"])),
+            *(wish("beach", "lately", n) for n in range(3)),
+            wish("skiing", "lately", 200 * DAY),
+        ]
+    )
+    assert matches() == {
+        hashed("often"): ["Sandby", "Highfell"],
+        hashed("other"): ["Highfell", "Sandby"],
+        hashed("lately"): ["Highfell", "Sandby"],
+    }
+    assert matches(last_day=date(2026, 3, 2))[hashed("lately")] == ["Sandby"]
+
+
+def test_only_peoples_travel_searches_count_unless_asked(matches, load):
+    load(
+        [
+            wish("海边"),
+            wish("mountain uplift", set="library"),
+            wish("history", robot=True),
+            wish("history", page_turn=True),
+            wish("history", status=500),
+            wish("qwertyuiop", "bob"),
+        ]
+    )
+    assert matches() == {hashed("ann"): ["Sandby"]}
+    assert set(matches(sets=["library", "travel"])[hashed("ann")]) == {"Sandby", "Highfell"}
+
+
+def test_the_papers_method_joins_a_visitors_keywords(matches, load):
+    load([wish(q) for q in ("Art history", "food", "food", "shopping")] + [wish("art history food", "bob")])
+    assert matches("paper") == {hashed("ann"): ["Oldwick"]}
+
+
+def test_totals_follow_ingests_rebuilds_and_a_new_catalogue(db, matches, load):
+    def totals(**days):
+        return [tuple(row) for row in most_matched(db, Filters(**days)).rows]
+
+    load([wish("beach"), wish("beach", "bob")])
+    assert totals() == [("Sandby", 2, 2)]
+    load([wish("skiing", time=100 * DAY)])
+    expected = [("Sandby", 2, 1), ("Highfell", 1, 1)]
+    assert totals() == expected
+    assert totals(last_day=date(2026, 3, 31)) == [("Sandby", 1, 1)]
+    mark_everything_stale(db)
+    update_derived(db)
+    assert totals() == expected
+    loading.load(db, [Guide("Cove", features=["sea"])])
+    assert totals() == [("Cove", 2, 2)]
+
+
+def test_match_says_what_to_watch_and_then_gives_reasons(db_url, load):
+    done = run("analyzer", "cities", "match", "--format", "json")
+    assert (json.loads(done.stdout), "--watch library,travel" in done.stderr) == ([], True)
+    load([wish("판다")])
+    done = run("analyzer", "cities", "match", "--format", "json", "--top", 5)
+    rows = {row["city"]: row for row in json.loads(done.stdout)}
+    assert all(row["visitor"] == hashed("ann") and row["features"] == ["animal"] for row in rows.values())
+    assert len(rows) == 5
+    assert "model-written" in done.stderr
