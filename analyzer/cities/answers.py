@@ -16,9 +16,8 @@ import numpy as np
 from analyzer.cities.catalogue import Catalogue
 from analyzer.cities.lexicon import name_key
 from analyzer.cities.paper import KEYWORDS, MIN_SHARED, set_bits, subsets
-from analyzer.cities.ranking import NOTABLE_STRENGTH, Suggestion, Wishes
+from analyzer.cities.ranking import NOTABLE_STRENGTH, Method, Suggestion, Wishes
 from analyzer.cities.storage import open_catalogue
-from analyzer.cities.visitors import Method
 from analyzer.reports.table import Column, Row, Table, counts
 from analyzer.terms.extract import MAX_QUERY_CHARACTERS
 from collector.errors import FootfallError

@@ -10,9 +10,10 @@ from analyzer.cities.answers import suggestion_columns
 from analyzer.cities.derived import KEPT_CITIES, sorted_searches
 from analyzer.cities.lexicon import entries
 from analyzer.cities.paper import MIN_SHARED
+from analyzer.cities.ranking import Method
 from analyzer.cities.reports import NO_SEARCHES
 from analyzer.cities.storage import open_catalogue
-from analyzer.cities.visitors import Matched, Method, match_rows, match_visitors
+from analyzer.cities.visitors import Matched, match_rows, match_visitors
 from analyzer.reports.filters import Filters
 from analyzer.reports.table import Column, Row
 from collector.errors import FootfallError

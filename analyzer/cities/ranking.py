@@ -10,7 +10,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from functools import cached_property
 from itertools import chain
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -31,6 +31,8 @@ _MAX_KEPT_CELLS = 1 << 25  # 256 MB of concepts' rows, after which they are forg
 _MAX_KEPT_SEARCHES = 1 << 20
 _MAX_SUGGESTIONS = 1 << 16
 _BLOCK_CELLS = 1 << 18  # the rows of one step fit the processor's cache
+
+Method = Literal["ranked", "paper"]
 
 
 class Suggestion(NamedTuple):
@@ -98,6 +100,11 @@ class Ranker:
         most = min(_MAX_KEPT_CELLS // self._cities // 2, _MAX_SUGGESTIONS // min(top, self._cities))
         return max(100, most)
 
+    def match(self, wishes: Wishes, method: Method, top: int) -> list[Suggestion]:
+        if method == "paper":
+            return self.paper_matches(self._keyword_masks(wishes), top)
+        return self.suggest(wishes, top)
+
     def suggest(self, wishes: Wishes, top: int) -> list[Suggestion]:
         """The best cities of each wisher. A city with no evidence for a wish is never suggested."""
         top = min(top, self._cities)
@@ -147,7 +154,7 @@ class Ranker:
         weightiest = (self._scores[cells] * weights[:, :, None] * (evidence >= 0)).argmax(axis=1)
         return cities, scores, np.take_along_axis(evidence, weightiest[:, None, :], axis=1)[:, 0]
 
-    def keyword_masks(self, wishes: Wishes) -> list[int]:
+    def _keyword_masks(self, wishes: Wishes) -> list[int]:
         """The keywords among each wisher's searches."""
         if len(self._keywords) > _MAX_KEPT_SEARCHES:
             self._keywords.clear()

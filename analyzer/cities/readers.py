@@ -88,12 +88,7 @@ def _read(path: Path) -> Iterator[Placed]:
         shown = (file for file in files if not any(part[0] == "." for part in file.relative_to(path).parts))
         yield from (_one_guide(file) for file in shown if file.is_file())
         return
-    if not path.is_file():
-        raise FootfallError(
-            f"{path}: {'it is no file or folder' if path.exists() else 'no such file or folder'}"
-        )
-    with opened(path) as file:
-        first = file.read(4096).removeprefix(codecs.BOM_UTF8).lstrip()[:1]
+    first = first_byte(path)
     if first in (b"{", b"["):
         yield from ((place, _from_object(place, found)) for place, found in json_objects(path, COLUMNS))
     elif path.suffix.lower() in _PAGE_SUFFIXES:
@@ -110,6 +105,14 @@ def _read(path: Path) -> Iterator[Placed]:
                 f"{row.table.name}: row {row.number}",
                 Guide(row.text("city"), row.text("text"), features, aliases),
             )
+
+
+def first_byte(path: Path) -> bytes:
+    """After any white space. It tells JSON and XML from a table."""
+    if not path.is_file():
+        raise FootfallError(f"{path}: {'it is not a regular file' if path.exists() else 'no such file'}")
+    with opened(path) as file:
+        return file.read(4096).removeprefix(codecs.BOM_UTF8).lstrip()[:1]
 
 
 def listed(cell: str) -> list[str]:

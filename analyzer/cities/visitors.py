@@ -3,13 +3,12 @@
 from collections.abc import Iterable, Iterator
 from itertools import islice
 from operator import ne
-from typing import Any, Literal, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from analyzer.cities.ranking import Ranker, Suggestion, Wishes
+from analyzer.cities.ranking import Method, Ranker, Suggestion, Wishes
 
-Method = Literal["ranked", "paper"]
 Search = tuple[Any, float, str]  # visitor, seconds since 1970, query
 
 # Counted back from the visitor's own latest search, so that a match does not change while nobody searches.
@@ -33,10 +32,7 @@ def match_visitors(ranker: Ranker, searches: Iterable[Search], method: Method, t
         latest = np.maximum.reduceat(times, starts)
         ages = np.repeat(latest, np.diff(starts, append=len(batch))) - times
         wishes = Wishes(queries, 0.5 ** (ages / HALF_LIFE_SECONDS), starts)
-        if method == "paper":
-            suggestions = ranker.paper_matches(ranker.keyword_masks(wishes), top)
-        else:
-            suggestions = ranker.suggest(wishes, top)
+        suggestions = ranker.match(wishes, method, top)
         yield Matched([visitors[start] for start in starts.tolist()], latest.tolist(), suggestions)
 
 

@@ -162,3 +162,77 @@ def combinations(format: Format = None, output: Output = None, db: Db = None) ->
     show_rows(answers.COMBINATION_COLUMNS, answers.combinations(catalogue), format, output)
     for note in opened.notes:
         tell(note)
+
+
+@app.command()
+def evaluate(
+    file: Annotated[
+        Path, typer.Argument(help="JSON lines, CSV or xlsx with `query` and the `relevant` cities.")
+    ],
+    method: Method = "ranked",
+    each: Annotated[bool, typer.Option("--each", help="A row for each query, not the means.")] = False,
+    format: Format = None,
+    output: Output = None,
+    db: Db = None,
+) -> None:
+    """Hit rate at 1 and 2, R-precision and nDCG@10 against known choices."""
+    from analyzer.cities import evaluation
+    from analyzer.database.connection import connect
+    from analyzer.reports.output import show
+
+    cases = evaluation.read_cases(file)
+    with connect(db) as connection:
+        show(evaluation.evaluate(connection, cases, method, each), format, output)
+
+
+@app.command()
+def crawl(
+    url: Annotated[str, typer.Argument(help="A page that links to the guides.")],
+    only: Annotated[str, typer.Option(metavar="PATH", help="Follow only links whose path starts so.")] = "",
+    depth: Annotated[int, typer.Option(min=0, metavar="N", help="Follow this many links in a row.")] = 1,
+    max_pages: Annotated[int, typer.Option(min=1, max=100_000, metavar="N", help="Ask for no more.")] = 200,
+    delay: Annotated[
+        float,
+        typer.Option(
+            min=0.05, max=86400, metavar="SECONDS", help="Between requests, unless robots.txt asks for more."
+        ),
+    ] = 1,
+    output: Annotated[
+        Path | None,
+        typer.Option(
+            "--output", "-o", metavar="FILE", help="Write JSON lines for `cities load`; load nothing."
+        ),
+    ] = None,
+    lexicon: Lexicon = None,
+    semantic: Semantic = False,
+    model: Model = None,
+    db: Db = None,
+) -> None:
+    """Replace the catalogue with the guides on a website. It stays on that site and obeys robots.txt."""
+    from msgspec.json import Encoder
+
+    from analyzer.cities import loading
+    from analyzer.cities.crawl import Crawler
+    from analyzer.cities.guide import Guide
+    from analyzer.cities.readers import checked
+    from analyzer.database.connection import connect
+    from analyzer.reports.output import destination
+
+    crawler = Crawler(url, max_pages, depth, delay, only)
+
+    def crawled() -> list[Guide]:
+        found = []
+        for address, guide in crawler.guides():
+            tell(f"{guide.city}: {address}")
+            found.append((address, guide))
+        skipped = "".join(f"; {reason}: {count:,}" for reason, count in crawler.skipped.most_common())
+        tell(f"Pages asked for: {crawler.requests:,}; guides: {len(found):,}{skipped}.")
+        return checked(found, url)
+
+    # The file or database is opened first, so that a slip in its name does not waste the crawl.
+    if output:
+        with destination(output) as file:
+            file.write(Encoder().encode_lines(crawled()))
+    else:
+        with connect(db) as connection:
+            tell(loading.load(connection, crawled(), lexicon, _model_name(semantic, model)))

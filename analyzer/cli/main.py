@@ -1,6 +1,6 @@
 """The analyzer's commands. Each imports its libraries only when it runs, to keep the start quick."""
 
-from analyzer.cli import cities, clickstream, ingest, report, upkeep
+from analyzer.cli import cities, clickstream, ingest, report, spark, upkeep
 from collector.cli.running import new_app
 
 app = new_app("Load behaviour records into PostgreSQL and answer questions about them.")
@@ -11,3 +11,4 @@ app.add_typer(clickstream.products, name="products")
 app.add_typer(clickstream.orders, name="orders")
 app.command()(upkeep.settings)
 app.add_typer(cities.app, name="cities")
+app.command()(spark.spark)

@@ -1,0 +1,87 @@
+"""`analyzer spark`: city matching for spools too large for one machine."""
+
+from typing import Annotated
+
+import typer
+
+from analyzer.cli.cities import Method, Sets
+from analyzer.cli.database import Db
+from collector.cli.running import tell
+from collector.errors import FootfallError
+
+
+def spark(
+    paths: Annotated[
+        list[str] | None,
+        typer.Argument(
+            help="Spool files or folders: local, hdfs:// or s3a://. Default: the spool in the home."
+        ),
+    ] = None,
+    out: Annotated[
+        str | None,
+        typer.Option(
+            metavar="DIR",
+            help="Write Parquet to DIR/matches and DIR/terms. Without it, the database's matches are replaced.",
+        ),
+    ] = None,
+    overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace an earlier run's Parquet.")] = False,
+    master: Annotated[
+        str | None, typer.Option(metavar="URL", help="Such as spark://host:7077. Default: local[*].")
+    ] = None,
+    conf: Annotated[
+        list[str] | None, typer.Option(metavar="NAME=VALUE", help="A Spark setting. Repeat it for more.")
+    ] = None,
+    method: Method = "ranked",
+    top: Annotated[
+        int | None,
+        typer.Option(min=0, metavar="N", help="At most this many cities each, as in `cities match`."),
+    ] = None,
+    sets: Sets = "travel",
+    mixed_keys: Annotated[
+        bool, typer.Option("--mixed-keys", help="Accept records that were made with several keys.")
+    ] = False,
+    db: Db = None,
+) -> None:
+    """Match every visitor in spool files to cities, on Spark. The catalogue comes from the database."""
+    from importlib.util import find_spec
+
+    if find_spec("pyspark") is None:
+        raise FootfallError('Spark is not installed. In the project\'s folder: pip install ".[spark]"')
+    from analyzer.cities.derived import replace_matches
+    from analyzer.cities.matching import cities_each, parse_sets
+    from analyzer.cities.storage import whole_catalogue
+    from analyzer.database.connection import connect
+    from analyzer.database.sql import scalar, sole_writer
+    from analyzer.spark import job
+    from collector.home import default_spool
+
+    chosen_sets = parse_sets(sets)
+    if not out and (method != "ranked" or top is not None):
+        raise FootfallError(
+            "--method and --top need --out: the database keeps each visitor's three best cities"
+        )
+    if wrong := [setting for setting in conf or () if "=" not in setting]:
+        raise FootfallError(f"--conf takes NAME=VALUE, not {wrong[0][:60]!r}")
+    settings = {name: value for name, _, value in (setting.partition("=") for setting in conf or ())}
+
+    with connect(db) as connection:
+        opened = whole_catalogue(connection)
+    with job.session(master, settings) as session:
+        wishes = job.read_wishes(session, paths or [str(default_spool())], chosen_sets, mixed_keys)
+        if not (searches := wishes.count()):
+            raise FootfallError(
+                f"the files hold no searches in the sets {', '.join(chosen_sets)}. "
+                "Travel searches are collected only with `--watch library,travel`"
+            )
+        matches = job.matched(wishes, opened, method, cities_each(method, top, len(opened.catalogue.names)))
+        if out:
+            job.write_parquet(wishes, matches, out, overwrite)
+            outcome = f"Wrote matches/ and terms/ in {out}."
+        else:
+            found = job.visitors_choices(matches)
+            with connect(db) as connection, sole_writer(connection):
+                replace_matches(connection, found)
+                visitors = scalar(connection, "SELECT count(*) FROM city_matches")
+            outcome = f"Matched {visitors:,} visitors; `analyzer report cities` shows the totals."
+    for note in [*opened.notes, f"Read {searches:,} searches. {outcome}"]:
+        tell(note)

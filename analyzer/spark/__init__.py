@@ -1,0 +1,1 @@
+"""Matching cities on a Spark cluster. See docs/cities.md."""

@@ -1,0 +1,144 @@
+"""The Spark job: spool files in, terms and city matches out, by the analyzer's own functions."""
+
+import os
+import shutil
+import sys
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from functools import lru_cache
+from pathlib import Path
+from typing import Any
+from urllib.parse import urlsplit
+
+from py4j.protocol import Py4JError
+from pyspark import RDD, StorageLevel
+from pyspark.errors import PySparkException
+from pyspark.sql import DataFrame, SparkSession, Window
+from pyspark.sql import functions as sql
+
+from analyzer.cities.ranking import Method
+from analyzer.cities.storage import Opened
+from analyzer.cities.visitors import Matched, Search, choices, match_rows, match_visitors
+from analyzer.terms.extract import terms
+from collector.errors import FootfallError
+from collector.record import FORMAT_VERSION, RECORDS_SUFFIX
+
+_RECORD = (
+    "v int, id string, key string, time timestamp, visitor string, `set` string, action string, query string, "
+    "status int, page_turn boolean, robot boolean"
+)
+_MATCH = "visitor string, rank int, city string, score double, features array<string>, passage string"
+# As the view `wishes` in the database.
+_IS_WISH = """action = 'search' AND query IS NOT NULL AND visitor IS NOT NULL AND robot IS NOT TRUE
+AND page_turn IS NOT TRUE AND coalesce(status, 200) < 400"""
+
+
+@contextmanager
+def session(master: str | None, settings: dict[str, str]) -> Iterator[SparkSession]:
+    if not (os.environ.get("JAVA_HOME") or shutil.which("java")):
+        raise FootfallError("Spark needs Java 17 or later; on Debian: apt install openjdk-17-jre-headless")
+    master = master or settings.get("spark.master", "local[*]")
+    defaults = {
+        "spark.master": master,
+        "spark.app.name": "footfall",
+        "spark.ui.enabled": "false",
+        "spark.ui.showConsoleProgress": str(sys.stderr.isatty()).lower(),
+        "spark.log.level": "OFF",  # failures come back as exceptions
+        "spark.sql.session.timeZone": "UTC",
+    }
+    if master.startswith("local"):
+        os.environ.setdefault("SPARK_LOCAL_IP", "127.0.0.1")
+        defaults |= {"spark.driver.bindAddress": "127.0.0.1", "spark.driver.host": "127.0.0.1"}
+    os.environ.setdefault("PYSPARK_PYTHON", sys.executable)
+    try:
+        with SparkSession.builder.config(map={**defaults, **settings}).getOrCreate() as spark:
+            yield spark
+    except (PySparkException, Py4JError) as error:
+        raise FootfallError(f"Spark failed: {_gist(str(error))}") from None
+
+
+def _gist(message: str) -> str:
+    """A Java stack trace, less its frames."""
+    lines = [line.strip() for line in message.splitlines() if line.strip() and not line[0].isspace()]
+    causes = [line for line in lines if line.startswith("Caused by")]
+    return " ".join(dict.fromkeys([*lines[:2], *(causes or lines)[-1:]]))[:1500]
+
+
+def located(path: str) -> str:
+    """Workers have their own working folders, so a bare path is made absolute."""
+    return path if urlsplit(path).scheme else str(Path(path).absolute())
+
+
+def read_wishes(spark: SparkSession, paths: Sequence[str], sets: list[str], accept_keys: bool) -> DataFrame:
+    """One row for each search in these sets, however many files hold its record."""
+    records = spark.read.json(
+        [located(path) for path in paths],
+        _RECORD,
+        mode="FAILFAST",
+        pathGlobFilter=f"*{RECORDS_SUFFIX}",
+        recursiveFileLookup=True,
+    )
+    if not records.inputFiles():
+        raise FootfallError(f"there are no *{RECORDS_SUFFIX} files in {', '.join(paths)}")
+    # As in an ingest, a record that was made again (by mended templates, say) is taken from the latest file.
+    latest_first = Window.partitionBy("id").orderBy(sql.desc("written"), sql.desc("file"))
+    searches = (
+        records.withColumns(
+            {"written": sql.col("_metadata.file_modification_time"), "file": sql.col("_metadata.file_name")}
+        )
+        .withColumn("copy", sql.row_number().over(latest_first))
+        .where("copy = 1")
+        .where(sql.expr(_IS_WISH) & sql.col("set").isin(sets) | (sql.col("v") > FORMAT_VERSION))
+        .select("v", "key", "visitor", (sql.unix_micros("time") / 1e6).alias("seconds"), "query")
+        .persist(StorageLevel.MEMORY_AND_DISK)
+    )
+    made_by = searches.select("v", "key").distinct().collect()
+    if any(row.v > FORMAT_VERSION for row in made_by):
+        raise FootfallError("a newer Footfall wrote some of these records; upgrade this one")
+    if len(keys := sorted({row.key for row in made_by})) > 1 and not accept_keys:
+        raise FootfallError(
+            f"the records come from several keys ({', '.join(keys)}), so one person would be several visitors. "
+            "Give every collector the same key file, or add --mixed-keys"
+        )
+    return searches.select("visitor", "seconds", "query")
+
+
+def term_counts(wishes: DataFrame) -> DataFrame:
+    """One row for each term: how many searches held it, and how many visitors made them."""
+
+    def with_terms(searches: Iterable[Search]) -> Iterator[tuple[str, str]]:
+        remembered = lru_cache(100_000)(terms)
+        return ((term, visitor) for visitor, _, query in searches for term in remembered(query))
+
+    pairs = wishes.rdd.mapPartitions(with_terms).toDF("term string, visitor string")
+    return pairs.groupBy("term").agg(
+        sql.count("*").alias("searches"), sql.count_distinct("visitor").alias("visitors")
+    )
+
+
+def matched(wishes: DataFrame, opened: Opened, method: Method, top: int) -> RDD[Matched]:
+    shared = wishes.sparkSession.sparkContext.broadcast(opened)
+
+    def match(searches: Iterable[Search]) -> Iterator[Matched]:
+        return match_visitors(shared.value.ranker(), searches, method, top)
+
+    together = wishes.repartition("visitor").sortWithinPartitions("visitor", "seconds", "query")
+    return together.rdd.mapPartitions(match)
+
+
+def write_parquet(wishes: DataFrame, matches: RDD[Matched], folder: str, overwrite: bool) -> None:
+    def typed(batches: Iterable[Matched]) -> Iterator[tuple[Any, ...]]:
+        for visitor, rank, city, score, features, passage in match_rows(batches):
+            yield visitor, rank, city, float(score), features, passage
+
+    rows = wishes.sparkSession.createDataFrame(matches.mapPartitions(typed), _MATCH, verifySchema=False)
+    for name, frame in (("matches", rows), ("terms", term_counts(wishes))):
+        frame.write.parquet(f"{located(folder).rstrip('/')}/{name}", "overwrite" if overwrite else "error")
+
+
+def visitors_choices(matches: RDD[Matched]) -> Iterator[tuple[int, float, list[str]]]:
+    """They pass through the driver a partition at a time, since only it can reach the embedded database."""
+    found = matches.mapPartitions(choices).persist(StorageLevel.MEMORY_AND_DISK)
+    found.count()  # the iterator alone would have the partitions worked out one by one
+    for visitor, latest, cities in found.toLocalIterator():
+        yield int.from_bytes(bytes.fromhex(visitor), signed=True), latest, cities
