@@ -1,4 +1,4 @@
-"""What a URL means, worked out once for all who ask for it. On one's own website every page means something."""
+"""What a URL means, as far as it may be stored. On one's own website every page means something."""
 
 from typing import Final, final
 
@@ -9,7 +9,7 @@ from collector.template.rules import READING_METHODS, Match, Rule
 from collector.template.schema import Head, RuleSpec
 
 # Traffic chooses the keys, so the cache is emptied when full. It holds a website's popular pages.
-MAX_CACHED_PAGES: Final = 20_000
+MAX_CACHED_PAGES: Final = 5_000
 MAX_CACHED_TARGET_BYTES: Final = 512
 SEARCH_PARAMS: Final = ("q", "query", "s", "search", "keyword", "k", "wd")
 # Advertising networks add these to paid clicks only.
@@ -61,25 +61,24 @@ class Pages:
         self._site_rules: dict[str, SiteRules] = {}
 
     def page(self, site: Watched, method: str, target: bytes, content_type: str) -> Page:
+        if not site.own:  # a publisher's URLs seldom come twice, and a cache of them costs more than it saves
+            match = site.rules.match(method, site.host, target, content_type)
+            fresh = Page(site, method, content_type, match)
+            if match is not None:
+                fresh.url = match.stored_url()
+            return fresh
         page = self._cache.get(target)
         if (
-            page is not None
-            and page.site is site
-            and page.method == method
-            and page.content_type == content_type
+            page is None
+            or page.site is not site
+            or page.method != method
+            or page.content_type != content_type
         ):
-            return page
-        if site.own:
             page = self._own_page(site, method, target, content_type)
-        else:
-            match = site.rules.match(method, site.host, target, content_type)
-            page = Page(site, method, content_type, match)
-            if match is not None:
-                page.url = match.stored_url(match.path)
-        if len(target) <= MAX_CACHED_TARGET_BYTES:
-            if len(self._cache) >= MAX_CACHED_PAGES:
-                self._cache.clear()
-            self._cache[target] = page
+            if len(target) <= MAX_CACHED_TARGET_BYTES:
+                if len(self._cache) >= MAX_CACHED_PAGES:
+                    self._cache.clear()
+                self._cache[target] = page
         return page
 
     def _own_page(self, site: Watched, method: str, target: bytes, content_type: str) -> Page:

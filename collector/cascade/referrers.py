@@ -8,7 +8,7 @@ from collector.cascade.watched import Hosts, Watched
 from collector.template import urls
 from collector.template.library import Library
 
-MAX_CACHED_REFERRERS: Final = 20_000
+MAX_CACHED_REFERRERS: Final = 5_000
 MAX_CACHED_REFERRER_BYTES: Final = 512
 ADDRESS_MASK: Final = "[address]"  # it may be the visitor's own machine
 

@@ -9,11 +9,12 @@ from collector.template.urls import unescape
 
 TOKEN_MASK: Final = b"[token]"
 SHORTEST_TOKEN: Final = 16  # by its look alone; shorter ones cannot be told from product codes
+LONGEST_WORD: Final = 40
 UUID: Final = re.compile(rb"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.IGNORECASE)
 # Whatever follows a segment such as "password-reset" is a secret, unless it is another of these words.
 SECRET_WORDS: Final = (
-    "activate activation confirm confirmation invitation invitations invite magic recover recovery reset "
-    "token tokens unlock unsubscribe verification verify"
+    "activate activation confirm confirmation invitation invitations invite reset token tokens "
+    "unsubscribe verification verify magic[-_]?link (?:password|account)[-_]?recovery recover[-_]?password"
 )
 PLAIN_WORDS: Final = (
     "accept access account api auth code complete done edit email error expired failed forgot form index key "
@@ -67,42 +68,52 @@ def _announces_secret(segment: bytes) -> bool:
     return verdict
 
 
+def _kind(byte: i64) -> i64:
+    return DIGIT if 48 <= byte <= 57 else LOWER if 97 <= byte <= 122 else UPPER if 65 <= byte <= 90 else OTHER
+
+
 def _looks_random(text: bytes) -> bool:
     """Words and numbers seldom switch between digits, small letters and capitals; tokens do so all the time."""
     size: i64 = len(text)
-    before: i64 = OTHER
-    switches: i64 = 0
-    run: i64 = 0  # letters and digits in a row
-    run_switches: i64 = 0
-    run_digits: i64 = 0
-    hex_run: i64 = 0
-    hyphens: i64 = 0
-    at: i64 = 0
-    while at < size:
-        byte: i64 = text[at]
-        at += 1
-        kind: i64 = (
-            DIGIT
-            if 48 <= byte <= 57
-            else LOWER
-            if 97 <= byte <= 122
-            else UPPER
-            if 65 <= byte <= 90
-            else OTHER
-        )
-        if kind == OTHER:
-            run = run_switches = run_digits = hex_run = 0
-            hyphens += 1 if byte == 45 else 0
-        else:
-            run += 1
-            run_digits += 1 if kind == DIGIT else 0
-            hex_run = hex_run + 1 if kind == DIGIT or (byte | 32) <= 102 else 0
-            if before != OTHER and kind != before and not (before == UPPER and kind == LOWER):
-                switches += 1
-                run_switches += 1
-            if hex_run >= SHORTEST_TOKEN or (run >= 20 and run_digits > 0 and run_switches >= 3) or run >= 40:
-                return True
-        before = kind
-    if size >= SHORTEST_TOKEN and switches * 4 >= size:
+    start: i64 = 0
+    runs: i64 = 0
+    while start < size:
+        end = start
+        while end < size and _kind(text[end]) != OTHER:
+            end += 1
+        if end - start >= SHORTEST_TOKEN and _is_random_run(text, start, end):
+            return True
+        runs += 1
+        start = end + 1
+    if size >= SHORTEST_TOKEN and _switches(text, 0, size) * 4 >= size:
         return True
-    return hyphens >= 4 and size >= 36 and UUID.search(text) is not None
+    return runs >= 5 and size >= 36 and UUID.search(text) is not None
+
+
+def _is_random_run(text: bytes, start: i64, end: i64) -> bool:
+    """For letters and digits with nothing between them."""
+    size = end - start
+    capitals: i64 = 0
+    small: i64 = 0
+    is_hex = True
+    for at in range(start, end):
+        byte: i64 = text[at]
+        capitals += 1 if _kind(byte) == UPPER else 0
+        small += 1 if _kind(byte) == LOWER else 0
+        is_hex = is_hex and (byte | 32) <= 102
+    if is_hex or size >= LONGEST_WORD or (capitals * 4 >= size and small >= 2):
+        return True
+    switches = _switches(text, start, end)
+    return switches * 5 > size or (size >= 28 and switches >= 2 and capitals + small < size)
+
+
+def _switches(text: bytes, start: i64, end: i64) -> i64:
+    """A capital before small letters starts a word, and is no switch."""
+    count: i64 = 0
+    before: i64 = OTHER
+    for at in range(start, end):
+        kind = _kind(text[at])
+        if kind != before and kind != OTHER and before != OTHER and not (before == UPPER and kind == LOWER):
+            count += 1
+        before = kind
+    return count

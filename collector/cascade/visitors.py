@@ -14,7 +14,7 @@ from collector.config import Config
 from collector.record import Basis
 
 # Traffic chooses the keys, so the cache is emptied when full. It holds those who are browsing just now.
-MAX_CACHED_VISITORS: Final = 20_000
+MAX_CACHED_VISITORS: Final = 5_000
 MAX_CACHED_KEY_BYTES: Final = 1024
 
 

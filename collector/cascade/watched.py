@@ -31,21 +31,21 @@ class Watched:
 
 @final
 class Hosts:
-    def __init__(self, config: Config, library: Library, watched_ids: set[str]) -> None:
+    def __init__(
+        self, config: Config, library: Library, watched_ids: set[str], all_own: bool = False
+    ) -> None:
+        """`all_own` is for a source that holds nothing but one's own websites."""
         self._library = library
         self._watched_ids = watched_ids
         self._unrewriter = Unrewriter(config.proxy_hosts, library)
         self._sites: dict[str, str] = {}
         self._names: dict[bytes, str] = {}
         self._watched: dict[bytes, Watched | None] = {}
-        for site in config.sites:
-            self.add_site(site)
-
-    def add_site(self, host: str) -> None:
-        """A website answers with and without "www."."""
-        self._sites[host] = name = host.removeprefix("*.")
-        self._sites.setdefault(name[4:] if name.startswith("www.") else "www." + name, name)
-        self._watched.clear()
+        self._all_own = all_own
+        for host in config.sites:
+            self._sites[host] = name = host.removeprefix("*.")
+            # A website answers with and without "www.".
+            self._sites.setdefault(name[4:] if name.startswith("www.") else "www." + name, name)
 
     def name(self, authority: bytes) -> str:
         """The host as its publisher knows it; "" for what is no host name."""
@@ -67,7 +67,7 @@ class Hosts:
         return found
 
     def _look_up(self, host: str) -> Watched | None:
-        site = most_specific(self._sites, host)
+        site = most_specific(self._sites, host) or (host if self._all_own else "")
         template = self._library.for_host(host) or (self._library.for_host(site) if site else None)
         if template is not None and template.set == "site":
             return Watched(host, template, template.hosts[0].removeprefix("*."))

@@ -15,6 +15,8 @@ from collector.cascade.filters import Cascade
 from collector.cascade.funnel import HOST, KEPT, TEMPLATE
 from collector.cascade.geography import country_code, known
 from collector.cascade.hit import Hit
+from collector.cascade.referrers import Referrers
+from collector.cascade.watched import Hosts
 from collector.logs.clock import FIRST_SECOND, LAST_SECOND
 from collector.logs.intake import Intake
 from collector.logs.parser import BAD_TIME
@@ -108,7 +110,9 @@ class AnalyticsIntake(Intake):
 
     def __init__(self, cascade: Cascade, source: str, site: str) -> None:
         super().__init__(cascade, source, site)
-        self.label = source
+        self._label = source
+        self._hosts = Hosts(cascade.config, cascade.library, set(), all_own=not cascade.config.sites)
+        self._referrers = Referrers(self._hosts, cascade.library)
 
     def line(self, data: bytes, text: str, start: int, end: int, is_whole: bool) -> int:
         line = data[start:end]
@@ -177,7 +181,7 @@ class AnalyticsIntake(Intake):
             return self.unreadable(BAD_TIME)
         # The count stays out, so that a report fetched again, with later totals, updates its rows.
         hit.identity = msgspec.json.encode(
-            [self.label, self.site.decode(), hit.time_us, sorted(told.items())]
+            [self._label, self.site.decode(), hit.time_us, sorted(told.items())]
         )
         hit.referrer = told.get("pageReferrer", "").encode()
         renamed = {
@@ -197,21 +201,14 @@ class AnalyticsIntake(Intake):
         if not authority:
             self.hostless += 1
             return HOST
-        site = cascade.watched(authority)
-        if (
-            (site is None or not site.own)
-            and not cascade.config.sites
-            and (host := cascade.hosts.name(authority))
-        ):
-            cascade.hosts.add_site(host)
-            site = cascade.watched(authority)
+        site = self._hosts.watched(authority)
         if site is None or not site.own:
             return HOST
         page = cascade.pages.page(site, "", target, "")
         if page.match is None:
             return TEMPLATE
         if cascade.recorder is not None:
-            record = cascade.recorder.request(hit, page, cascade.referrers.describe(site, hit.referrer))
+            record = cascade.recorder.request(hit, page, self._referrers.describe(site, hit.referrer))
             if not hit.login and not hit.visitor_id:
                 record.visitor, record.basis = None, "none"
             record.count = count
@@ -225,6 +222,7 @@ def _amend(record: Record, name: str, told: dict[str, Any]) -> None:
     term = _text(told.get("search_term")) or record.query
     if name != "page_view":
         record.rule, record.step = EVENT_RULE + name, STEPS[name]
+        record.referrer_query = None  # the page view has it
         record.product = _text(told.get("itemId")) or record.product
     if STEPS.get(name) == "search":
         record.action, record.query = "search", term

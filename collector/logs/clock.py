@@ -16,7 +16,7 @@ SHORTHANDS: Final = {
     "%F": "%Y-%m-%d",
     "%D": "%m/%d/%y",
     "%x": "%m/%d/%y",
-    "%c": "%a %b %e %H:%M:%S %Y",
+    "%c": "%a %b %d %H:%M:%S %Y",
     "%h": "%b",
     "%e": "%d",
     "%k": "%H",

@@ -11,7 +11,7 @@ from typing import IO
 from collector.errors import FootfallError
 from collector.record import HEALTH_SUFFIX, RECORDS_SUFFIX
 
-CHUNK_BYTES = 256 << 10  # it and its copy as text stay in the processor's cache
+CHUNK_BYTES = 64 << 10  # it and its copy as text stay in the processor's cache
 COMPRESSED = {b"\x1f\x8b": "gz", b"BZh": "bz2", b"\xfd7zXZ": "xz", b"\x28\xb5\x2f\xfd": "zst"}
 STANDARD_INPUT = Path("-")
 

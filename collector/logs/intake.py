@@ -101,7 +101,8 @@ class RequestIntake(Intake):
         fault = fault or parser.find_request()
         if fault:
             return self.unreadable(fault)
-        authority = parser.authority or self.site
+        # nginx calls a server with no name "_".
+        authority = parser.authority if len(parser.authority) > 1 else self.site
         if not authority:
             self.hostless += 1
             return HOST

@@ -69,7 +69,7 @@ class Lines:
     def _line(self, data: bytes, text: str, start: i64, end: i64, is_whole: bool) -> None:
         self.number += 1
         size = end - start + (1 if is_whole else 0)
-        while end > start and data[end - 1] <= 32 and (data[end - 1] != 9 or data[start] <= 32):
+        while end > start and data[end - 1] <= 32:
             end -= 1
         if start < end and data[start] == 0xEF and data[start : start + 3] == BYTE_ORDER_MARK:
             start += 3

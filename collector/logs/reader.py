@@ -128,7 +128,7 @@ class Reader:
                     found[0] += 1
                     found += [number] * (len(found) <= LINES_SHOWN)
         except Unrecognised as error:
-            outcome.failure = str(error)
+            outcome.failure, outcome.is_other_file = str(error), not outcome.named
         except (ValueError, LookupError, TypeError, AttributeError, RecursionError) as error:
             outcome.failure = f"it is no whole Analytics report: {error}"
         if outcome.readable:

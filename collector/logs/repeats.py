@@ -11,7 +11,7 @@ from typing import IO, Any, Final, final
 
 from mypy_extensions import i64
 
-GENERATION_LINES: Final = 50_000
+GENERATION_LINES: Final = 20_000
 
 
 @final

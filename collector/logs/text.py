@@ -106,6 +106,7 @@ class TextParser(LayoutParser):
         super().__init__(name, layout)
         self._before: bytes = layout.before.encode()
         self._open_ended: bool = layout.open_ended
+        self._may_end_empty = not self.steps[-1].after and not self.steps[-1].is_number
         self._is_squid: bool = layout.dialect == "squid"
 
     def split(self, data: bytes, text: str, start: i64, end: i64) -> str:
@@ -113,6 +114,9 @@ class TextParser(LayoutParser):
         if not _stands_at(data, start, end, self._before):
             return MISFIT
         at = start + len(self._before)
+        line_end = end
+        if self._may_end_empty and end < len(data) and (data[end] == 32 or data[end] == 9):
+            end += 1  # the space before an empty last field
         for step in self.steps:
             while step.padded and at < end and data[at] == 32:
                 at += 1
@@ -127,10 +131,10 @@ class TextParser(LayoutParser):
                     return CUT_OFF if step.is_last or step.quoted else MISFIT
             else:
                 space: i64 = -1 if step.takes_spaces else text.find(" ", at, end)
-                at = end if space < 0 else space
+                at = max(at, line_end) if space < 0 else space
             step.end = at
             at += len(step.after)
-        if at < end and not (self._open_ended and data[at] <= 32):
+        if at < line_end and not (self._open_ended and data[at] <= 32):
             return MISFIT
         # A login may hold spaces, so it would swallow the fields of a longer format.
         login = self.by_field[fields.LOGIN]

@@ -28,6 +28,7 @@ PATH_SESSION: Final = re2.compile(
 EMAIL: Final = re2.compile(
     rb"[\w.+-]+(?:%2b[\w.+-]+)*(?:@|%40|%2540)[a-z\d-]+(?:\.[a-z\d-]+)*\.[a-z]{2,}", OPTIONS
 )
+MAX_STORED_URL: Final = 2000  # browsers long refused more, and a PostgreSQL index entry holds little more
 EMAIL_MASK: Final = b"[email]"
 LOWER_CASE: Final = bytes(range(256)).lower()
 PRINTABLE_ASCII: Final = bytes(range(33, 127))
@@ -158,5 +159,5 @@ def storable(url: bytes) -> str:
     for at in range(i64(len(url))):
         byte: i64 = url[at]
         if not 32 < byte < 127:
-            return quote_from_bytes(url, PRINTABLE_ASCII)
-    return url.decode("ascii")
+            return quote_from_bytes(url, PRINTABLE_ASCII)[:MAX_STORED_URL]
+    return url.decode("ascii")[:MAX_STORED_URL]
