@@ -75,5 +75,17 @@ class RangeMap(Generic[T]):
         return self.values[bisect_right(self.starts, int.from_bytes(packed, "big")) - 1]
 
 
+def true_client(address: bytes, forwarded_for: bytes, trusted: RangeMap[bool]) -> bytes:
+    """As text, from a packed address. A trusted proxy vouches for the address that it appended, and no other."""
+    hops = forwarded_for.decode("latin-1").split(",")
+    while hops and trusted.get(address):
+        text = hops.pop().strip(" \t+")  # IIS logs a space as a plus
+        named = packed_address(text) or packed_address(text.rpartition(":")[0])  # some add the port
+        if named is None:
+            break
+        address = named
+    return address_text(address).encode()
+
+
 def range_set(ranges: Iterable[str]) -> RangeMap[bool]:
     return RangeMap([(first, last, True) for first, last in map(parse_range, ranges)])

@@ -85,7 +85,10 @@ def _looks_random(text: bytes) -> bool:
             return True
         runs += 1
         start = end + 1
-    if size >= SHORTEST_TOKEN and _switches(text, 0, size) * 4 >= size:
+    switches = _switches(text, 0, size)
+    if size >= SHORTEST_TOKEN and switches * 4 >= size:
+        return True
+    if size >= 22 and switches * 8 >= size and _count(text, 0, size, UPPER) * 4 >= size:  # base64url
         return True
     return runs >= 5 and size >= 36 and UUID.search(text) is not None
 
@@ -93,18 +96,19 @@ def _looks_random(text: bytes) -> bool:
 def _is_random_run(text: bytes, start: i64, end: i64) -> bool:
     """For letters and digits with nothing between them."""
     size = end - start
-    capitals: i64 = 0
-    small: i64 = 0
-    is_hex = True
-    for at in range(start, end):
-        byte: i64 = text[at]
-        capitals += 1 if _kind(byte) == UPPER else 0
-        small += 1 if _kind(byte) == LOWER else 0
-        is_hex = is_hex and (byte | 32) <= 102
+    capitals, small = _count(text, start, end, UPPER), _count(text, start, end, LOWER)
+    is_hex = not text[start:end].strip(b"0123456789abcdefABCDEF")
     if is_hex or size >= LONGEST_WORD or (capitals * 4 >= size and small >= 2):
         return True
     switches = _switches(text, start, end)
     return switches * 5 > size or (size >= 28 and switches >= 2 and capitals + small < size)
+
+
+def _count(text: bytes, start: i64, end: i64, kind: i64) -> i64:
+    count: i64 = 0
+    for at in range(start, end):
+        count += 1 if _kind(text[at]) == kind else 0
+    return count
 
 
 def _switches(text: bytes, start: i64, end: i64) -> i64:

@@ -74,7 +74,8 @@ def import_logs(
     """Turn proxy logs, web logs and Google Analytics exports into records."""
     from dataclasses import replace
 
-    from collector.cli.summary import print_summary
+    from collector.cli.progress import ProgressBar
+    from collector.cli.summary import note_if_interpreted, print_summary
     from collector.home import default_spool
     from collector.logs import importing
     from collector.logs.inputs import find_inputs
@@ -85,7 +86,10 @@ def import_logs(
     if not source.isprintable():
         raise FootfallError("--source: a label may hold only printable characters")
     options = replace(options, source=source, zone=_zone(time_zone), day=day.date() if day else None)
-    outcome = importing.import_logs(find_inputs(_paths(files)), config, options, out or default_spool(), jobs)
+    note_if_interpreted()
+    inputs = find_inputs(_paths(files))
+    with ProgressBar([item.path for item in inputs]) as bar:
+        outcome = importing.import_logs(inputs, config, options, out or default_spool(), jobs, bar)
     if any(file.readable for file in outcome.files) or not any(
         file.failure or file.faults for file in outcome.files
     ):
@@ -121,6 +125,7 @@ def gaps(
     import json
 
     from collector.cascade.filters import Cascade
+    from collector.cli.progress import ProgressBar
     from collector.logs.gaps import Gaps
     from collector.logs.inputs import find_inputs
     from collector.logs.reader import Reader
@@ -130,7 +135,9 @@ def gaps(
     cascade = Cascade(config, None)
     reader = Reader(cascade, options)
     reader.observer = found = Gaps(cascade)
-    outcome = reader.read(find_inputs(_paths(files)))
+    inputs = find_inputs(_paths(files))
+    with ProgressBar([item.path for item in inputs]) as bar:
+        outcome = reader.read(inputs, bar)
     hosts = [{"requests": count, "host": host} for host, count in found.hosts.most_common(top)]
     shapes = [
         {"requests": n, "platform": platform, "shape": shape}

@@ -19,12 +19,19 @@ from collector.spool.writer import Spool
 if TYPE_CHECKING:
     from multiprocessing.connection import Connection
 
+    from collector.cli.progress import ProgressBar
+
 BYTES_PER_WORKER = 4 << 20  # less is read before another process has started
 MAX_WORKERS = 4  # each one reads every byte and writes files of its own, so more gain little
 
 
 def import_logs(
-    inputs: list[Input], config: Config, options: Options, folder: Path, jobs: int | None
+    inputs: list[Input],
+    config: Config,
+    options: Options,
+    folder: Path,
+    jobs: int | None,
+    bar: "ProgressBar | None" = None,
 ) -> Outcome:
     spool = Spool(folder)
     recorder = Recorder(config, load_key(), "log", options.source, spool.write)
@@ -33,7 +40,7 @@ def import_logs(
 
     def read_share(share: int) -> Outcome:
         with spool:
-            outcome = Reader(cascade, options, share, shares).read(inputs)
+            outcome = Reader(cascade, options, share, shares).read(inputs, None if share else bar)
         outcome.records, outcome.spool_bytes = spool.records, spool.bytes
         return outcome
 

@@ -2,7 +2,7 @@
 
 import os
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
@@ -76,15 +76,19 @@ def _members(item: Input) -> list[Input]:
     return [Input(item.path, entry.file_size, False, entry.filename) for entry in shown]
 
 
-def chunks(item: Input) -> Iterator[bytes]:
-    """Raises Damaged, after all that could be read."""
+def chunks(item: Input, progress: Callable[[int], None] | None = None) -> Iterator[bytes]:
+    """Raises Damaged, after all that could be read. `progress` is told the place in the file as it is stored."""
     with ExitStack() as stack:
         try:
-            file, left = _open(item, stack)
+            stored = _open(item, stack)
+            file = _decompressed(stored, stack)
+            left = item.size if file is stored else None
             # read1 hands over what a cut-off compressed file held before it fails.
             read = getattr(file, "read1", file.read)
             while chunk := read(CHUNK_BYTES if left is None else min(left, CHUNK_BYTES)):
                 left = None if left is None else left - len(chunk)
+                if progress and item.size and not item.member:
+                    progress(stored.tell())
                 yield chunk
         except EOFError:
             raise Damaged("the compressed file is cut off") from None
@@ -94,18 +98,19 @@ def chunks(item: Input) -> Iterator[bytes]:
             raise Damaged(f"cannot decompress it: {error}") from None
 
 
-def _open(item: Input, stack: ExitStack) -> tuple[IO[bytes], int | None]:
-    file: IO[bytes]
+def _open(item: Input, stack: ExitStack) -> IO[bytes]:
     if item.member:
         import zipfile
 
-        file = stack.enter_context(stack.enter_context(zipfile.ZipFile(item.path)).open(item.member))
-    else:
-        file = sys.stdin.buffer if item.path == STANDARD_INPUT else stack.enter_context(item.path.open("rb"))
+        return stack.enter_context(stack.enter_context(zipfile.ZipFile(item.path)).open(item.member))
+    return sys.stdin.buffer if item.path == STANDARD_INPUT else stack.enter_context(item.path.open("rb"))
+
+
+def _decompressed(file: IO[bytes], stack: ExitStack) -> IO[bytes]:
     start = file.peek(8)  # type: ignore[attr-defined]
     for signature, kind in COMPRESSED.items():
         if start.startswith(signature):
             from xopen import xopen
 
-            return stack.enter_context(xopen(file, "rb", threads=0, format=kind)), None
-    return file, item.size
+            return stack.enter_context(xopen(file, "rb", threads=0, format=kind))
+    return file

@@ -8,7 +8,7 @@ from collector.cascade.filters import Cascade, Watched
 from collector.cascade.funnel import CONTENT_TYPE, HOST, KEPT, TEMPLATE, UNREADABLE
 from collector.cascade.hit import Hit
 from collector.cascade.logins import group_name
-from collector.cascade.ranges import packed_address, range_set
+from collector.cascade.ranges import packed_address, range_set, true_client
 from collector.logs import fields
 from collector.logs.clock import UNREADABLE_TIME, Clock
 from collector.logs.inputs import Damaged
@@ -158,18 +158,15 @@ class RequestIntake(Intake):
         return verdict
 
     def _client(self, parser: Parser) -> bytes:
-        """The nearest sender that is no trusted proxy. Anybody can write what stands further left."""
         client = _without_port(parser.field(fields.CLIENT))
-        if not client or self._is_trusted(client):
-            for hop in reversed(parser.field(fields.FORWARDED).split(b",")):
-                client = _without_port(hop.strip(b" +")) or client
-                if not self._is_trusted(client):
-                    break
-        return client
-
-    def _is_trusted(self, client: bytes) -> bool:
-        address = None if self._proxies.empty else packed_address(client.decode("latin-1"))
-        return address is not None and self._proxies.get(address) is not None
+        if client and self._proxies.empty:
+            return client
+        forwarded_for = parser.field(fields.FORWARDED)
+        if not client:  # the format has the header in the address's place
+            forwarded_for, _, client = forwarded_for.rpartition(b",")
+            client = _without_port(client.strip(b" +"))
+        address = packed_address(client.decode("latin-1"))
+        return client if address is None else true_client(address, forwarded_for, self._proxies)
 
     def _content_type(self, value: bytes) -> str:
         if not value:

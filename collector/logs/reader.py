@@ -19,6 +19,7 @@ from collector.logs.parser import MISFIT
 from collector.logs.recognise import Unrecognised, format_name, parsers_for, sample_lines, show
 
 if TYPE_CHECKING:
+    from collector.cli.progress import ProgressBar
     from collector.logs.analytics import AnalyticsIntake
 
 SAMPLE_BYTES = 64 << 10
@@ -45,13 +46,17 @@ class Reader:
         self._shares = shares
         self._clock = Clock(options.zone)
 
-    def read(self, inputs: list[Input]) -> Outcome:
-        files = [self._read_file(item) for item in inputs]
+    def read(self, inputs: list[Input], bar: "ProgressBar | None" = None) -> Outcome:
+        files = []
+        for item in inputs:
+            files.append(self._read_file(item, chunks(item, bar.show if bar else None)))
+            if bar:
+                bar.next_file()
         return Outcome(files, self._cascade.tallies, self._clock.assumed_zone)
 
-    def _read_file(self, item: Input) -> FileOutcome:
+    def _read_file(self, item: Input, pieces: Iterator[bytes]) -> FileOutcome:
         outcome = FileOutcome(item.name, item.named)
-        start, rest = _opening(chunks(item))
+        start, rest = _opening(pieces)
         sample = sample_lines(start)
         intake: Intake
         try:
