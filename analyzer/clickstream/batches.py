@@ -6,6 +6,9 @@ from zoneinfo import ZoneInfo
 
 from analyzer.ingest.derived import Span
 
+# New rows have no statistics, so the planner would take them for few and loop over them.
+# Where an index is the right way in, the SQL asks for it with a subquery.
+HASH_JOINS = "SET LOCAL enable_nestloop = off; SET LOCAL enable_mergejoin = off"
 # A batch of a busy institution's events still sorts in memory, and its condition stays quick to plan.
 _LONGEST_BATCH = timedelta(days=14)
 _MOST_SPANS = 40

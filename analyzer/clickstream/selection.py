@@ -8,13 +8,13 @@ from typing import TYPE_CHECKING, Any
 
 from analyzer.reports.filters import Filters
 from analyzer.reports.table import Column, Row, Table
+from analyzer.usage.tables import NO_GROUP, OTHER, SMALLEST_GROUP
 
 if TYPE_CHECKING:
     from collections.abc import Sequence
 
     from analyzer.database.connection import Connection
 
-SMALLEST_GROUP, OTHER, NO_GROUP = 5, "other", "(none)"
 TAKES = ("from", "to", "site", "group")
 NO_PAGE_VIEWS = (
     "No page views were found. `collector import LOG --site HOST`, then `analyzer ingest`, loads them."

@@ -10,7 +10,7 @@ import os
 from datetime import date, datetime
 from typing import TYPE_CHECKING
 
-from analyzer.clickstream.batches import batches, local_days, within
+from analyzer.clickstream.batches import HASH_JOINS, batches, local_days, within
 from analyzer.database.sql import load_sql, run_script, scalar
 from analyzer.ingest.derived import Span, Touched
 
@@ -22,22 +22,19 @@ _TOTALS = ("daily_traffic", "daily_places", "daily_journeys", "view_columns", "v
 _WORKING_TABLES = (
     "undone_sessions, outer_views, hits, named, hit_pages, placed, visits, arrivals, new_sessions, unsettled"
 )
-# New rows have no statistics, so the planner would take them for few and loop over them.
-# Where an index is the right way in, the SQL asks for it with a subquery.
-_HASH_JOINS = "SET LOCAL enable_nestloop = off; SET LOCAL enable_mergejoin = off"
 
 
 def update(connection: Connection, touched: Touched) -> None:
     if not (spans := touched.spans("site")):
         return
     zone = scalar(connection, "SELECT local_zone()")
-    connection.execute(_HASH_JOINS)
+    connection.execute(HASH_JOINS)
     days: set[date] = set()
     for batch in batches(spans):
         days |= _cut_again(connection, batch, zone)
     ordered = sorted(days)
     for first in range(0, len(ordered), 14):
-        run_script(connection, load_sql(__file__, "5_total"), {"days": ordered[first : first + 14]})
+        run_script(connection, load_sql(__file__, "6_total"), {"days": ordered[first : first + 14]})
 
 
 def _cut_again(connection: Connection, batch: list[Span], zone: str) -> set[date]:
@@ -55,10 +52,10 @@ def _cut_again(connection: Connection, batch: list[Span], zone: str) -> set[date
         "ends": [span.end for span in batch],
     }
     run_script(connection, load_sql(__file__, "1_gather").format(within=within(batch)), parameters)
-    connection.execute(load_sql(__file__, "2_pages"))
-    connection.execute(load_sql(__file__, "3_cut"))
+    for step in ("2_pages", "3_cut", "4_sum"):
+        connection.execute(load_sql(__file__, step))
     _name_arrivals(connection)
-    run_script(connection, load_sql(__file__, "4_store"), parameters)
+    run_script(connection, load_sql(__file__, "5_store"), parameters)
     changed = connection.execute(
         "SELECT day FROM undone_sessions UNION SELECT day FROM new_sessions"
     ).fetchall()

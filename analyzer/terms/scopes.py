@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from analyzer.clickstream.selection import groups_named, sites_named, website_groups
 from analyzer.reports.filters import Filters, Option
+from analyzer.usage.tables import OTHER, group_labels, scope_of
 
 if TYPE_CHECKING:
     from analyzer.database.connection import Connection
@@ -28,7 +30,7 @@ def chosen_scopes(connection: Connection, filters: Filters) -> tuple[list[int] |
         conditions["template_set = 'site' AND platform = ANY(%s::text[])"] = names
     if filters.group:
         conditions["group_name = ANY(%s::text[])"] = groups_named(
-            website_groups(connection, filters), filters.group, notes
+            _group_labels(connection, filters), filters.group, notes
         )
     if filters.source:
         conditions["source = %s"] = filters.source
@@ -41,3 +43,14 @@ def chosen_scopes(connection: Connection, filters: Filters) -> tuple[list[int] |
     )
     scopes = [scope for (scope,) in found.fetchall()]
     return scopes, notes or ([] if scopes else ["No search fits these filters."])
+
+
+def _group_labels(connection: Connection, filters: Filters) -> dict[str, str]:
+    """A group keeps its name if it is large enough on the platforms or on the websites."""
+    labels = website_groups(connection, filters)
+    if not filters.site:
+        days = scope_of(connection, replace(filters, group=None))
+        for group, label in group_labels(connection, days.start, days.end).items():
+            if labels.get(group, OTHER) == OTHER:
+                labels[group] = label
+    return labels

@@ -5,8 +5,8 @@ from __future__ import annotations
 from datetime import datetime, timedelta
 from typing import TYPE_CHECKING
 
-from analyzer.clickstream.batches import batches, local_days, within
-from analyzer.database.sql import load_sql, run_script, scalar
+from analyzer.clickstream.batches import HASH_JOINS, batches, local_days, within
+from analyzer.database.sql import load_sql, run_script
 from analyzer.ingest.derived import Span, Touched, merged
 from analyzer.terms.dictionary import copy_rows, query_ids
 from analyzer.terms.extract import MAX_QUERY_CHARACTERS
@@ -20,25 +20,18 @@ _REACH = timedelta(minutes=30)  # how long after a search an opened item is stil
 def update(connection: Connection, touched: Touched) -> None:
     zone, oldest = connection.execute("SELECT local_zone(), pruned_before()").fetchall()[0]
     spans = merged(Span(max(start - _REACH, oldest or start - _REACH), end) for start, end in touched.spans())
-    own_sites = bool(touched.spans("site"))
+    connection.execute(HASH_JOINS)
     for batch in batches(spans):
         connection.execute(
             load_sql(__file__, "find_searches").format(
                 within=within(batch),
-                within_reach=within(
-                    merged(Span(start, end + _REACH + timedelta(seconds=1)) for start, end in batch)
-                ),
-                within_site=within(batch) if own_sites or _has_referrals(connection) else "false",
+                within_reach=within(merged(Span(start, end + _REACH) for start, end in batch)),
                 longest_query=MAX_QUERY_CHARACTERS,
             )
         )
         _number_spellings(connection)
         script = load_sql(__file__, "store_searches").format(within=within(batch))
         run_script(connection, script, {"zone": zone, "days": local_days(batch, zone)})
-
-
-def _has_referrals(connection: Connection) -> bool:
-    return bool(scalar(connection, "SELECT true FROM search_scopes WHERE referred LIMIT 1"))
 
 
 def _number_spellings(connection: Connection) -> None:

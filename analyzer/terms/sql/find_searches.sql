@@ -1,38 +1,51 @@
--- One row per counted search in the spans at hand, with its words as typed.
-CREATE TEMPORARY TABLE found_searches AS
-WITH moves AS (
-    -- What decides where a search led: the next search, or the opening of an item.
-    SELECT time, id, visitor, template_set, platform, source, group_name, count, query,
-        coalesce(cookie, visitor) AS browser,
-        template_set = 'site' AS own_site,
-        action = 'search' AS is_search
-    FROM events
-    WHERE ({within_reach}) AND NOT robot AND coalesce(method, '') NOT IN ('HEAD', 'OPTIONS') AND CASE action
-        WHEN 'search' THEN NOT page_turn AND coalesce(status, 200) IN (200, 304)
-        WHEN 'page' THEN coalesce(status, 200) < 400 AND coalesce(step, 'product') IN ('product', 'favourite', 'cart')
-        ELSE coalesce(status, 200) < 400 AND action IN ('abstract', 'fulltext')
-    END
-),
-followed AS (
-    -- Logs give whole seconds; within one, the search came first.
-    SELECT *, lead(CASE WHEN NOT is_search THEN time END)
-        OVER (PARTITION BY browser, own_site ORDER BY time, is_search DESC, id) AS opened
-    FROM moves
-)
-SELECT time, visitor, template_set, platform, source,
-    coalesce(group_name, '') AS group_name, false AS referred, count,
-    left(coalesce(query, ''), {longest_query}) AS query,
-    -- Nothing shows where a total led, or a search engine's results.
-    visitor IS NOT NULL AND template_set <> 'search'
-        AND (opened IS NULL OR opened > time + interval '30 minutes') AS led_nowhere
-FROM followed
-WHERE is_search AND ({within});
-
-INSERT INTO found_searches
-SELECT time, visitor, template_set, platform, source, coalesce(group_name, ''), true, count,
-    left(referrer_query, {longest_query}), false
+-- One row per counted search up to 30 minutes past the spans at hand, with its words as typed.
+-- Platforms count theirs by the same rule, in analyzer/usage/sql/count.sql.
+CREATE TEMPORARY TABLE typed_searches AS
+SELECT time, id, visitor, template_set, platform, source, coalesce(group_name, '') AS group_name, count,
+    coalesce(cookie, visitor) AS browser, template_set = 'site' AS own_site,
+    CASE WHEN action = 'search' AND NOT page_turn AND coalesce(status, 200) IN (200, 304)
+        THEN left(coalesce(query, ''), {longest_query})
+    END AS query,
+    CASE WHEN is_page_view(template_set, action, robot, method, status)
+        AND NOT starts_with(coalesce(rule, ''), 'event/') THEN left(nullif(referrer_query, ''), {longest_query})
+    END AS referrer_query
 FROM events
-WHERE ({within_site}) AND referrer_query <> '' AND is_page_view(template_set, action, robot, method, status)
-    AND NOT starts_with(coalesce(rule, ''), 'event/');
+WHERE ({within_reach}) AND (action = 'search' OR referrer_query IS NOT NULL)
+    AND NOT robot AND coalesce(method, '') NOT IN ('HEAD', 'OPTIONS');
 
-ANALYZE found_searches (template_set, platform, group_name, query);
+-- One row per search of a visitor, with the time until which an opened item is put down to it.
+CREATE TEMPORARY TABLE open_questions AS
+SELECT id, browser, own_site, time AS asked,
+    least(time + interval '30 minutes', lead(time) OVER (PARTITION BY browser, own_site ORDER BY time, id)) AS until
+FROM typed_searches
+WHERE query IS NOT NULL AND browser IS NOT NULL;
+ANALYZE open_questions (browser);
+
+CREATE TEMPORARY TABLE found_searches AS
+WITH answered AS (
+    -- The half hour is in the key so that a busy visitor's searches are not each tried on all their items.
+    SELECT DISTINCT question.id
+    FROM (
+        SELECT *, date_bin('30 minutes', asked, '2000-01-01Z') + later AS half_hour
+        FROM open_questions, unnest('{{0, 30 minutes}}'::interval[]) AS later
+        OFFSET 0
+    ) AS question
+    JOIN events
+        ON coalesce(cookie, visitor) = question.browser AND date_bin('30 minutes', time, '2000-01-01Z') = half_hour
+    WHERE ({within_reach}) AND EXISTS (SELECT FROM open_questions)
+        AND time >= asked AND time < until AND own_site = (template_set = 'site')
+        AND (action IN ('abstract', 'fulltext')
+            OR action = 'page' AND coalesce(step, 'product') IN ('product', 'favourite', 'cart'))
+        AND coalesce(status, 200) < 400 AND method IS DISTINCT FROM 'HEAD'
+)
+SELECT time, visitor, template_set, platform, source, group_name, false AS referred, count, query,
+    -- Nothing shows where a total led, or a search engine's results.
+    answered.id IS NULL AND visitor IS NOT NULL AND template_set <> 'search' AS led_nowhere
+FROM typed_searches LEFT JOIN answered USING (id)
+WHERE query IS NOT NULL AND ({within})
+UNION ALL
+SELECT time, visitor, template_set, platform, source, group_name, true, count, referrer_query, false
+FROM typed_searches
+WHERE referrer_query IS NOT NULL AND ({within});
+
+DROP TABLE typed_searches, open_questions;

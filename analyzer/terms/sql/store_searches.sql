@@ -8,13 +8,11 @@ FROM (
 
 DELETE FROM searches WHERE day = ANY(%(days)s) AND ({within});
 
-ANALYZE spellings (query_id);
 INSERT INTO searches
 SELECT time, visitor, (time AT TIME ZONE %(zone)s)::date, search_scopes.id, query_id, count, led_nowhere
 FROM found_searches
 JOIN search_scopes USING (template_set, platform, source, group_name, referred)
-JOIN spellings USING (query)
-WHERE query_id IS NOT NULL;
+JOIN (SELECT * FROM spellings WHERE query_id IS NOT NULL) AS numbered USING (query);
 
 DELETE FROM search_columns WHERE day = ANY(%(days)s) AND NOT pruned;
 

@@ -127,3 +127,24 @@ def test_totals_outlive_a_prune_and_a_rebuild(db, load):
 def test_nothing_loaded(db):
     for name in ("searches", "terms", "trending"):
         assert "analyzer ingest" in find_report(name).run(db, {}).notes[0]
+
+
+def test_totals_agree_with_the_usage_reports(db, load):
+    kinds = [{}, {"status": None}, {"status": 304}, {"status": 403}, {"robot": True}, {"page_turn": True}]
+    groups = ["Law"] * 5 + ["Greek", None]
+    load(
+        [
+            search("tort", visitor=f"v{n}", group=group, **kind)
+            for n, group in enumerate(groups)
+            for kind in kinds
+        ]
+    )
+    for group, expected in {
+        "": [(21,)],
+        "law": [(15,)],
+        "Greek": [],
+        "other": [(3,)],
+        "(none)": [(3,)],
+    }.items():
+        assert report(db, "searches", "searches", group=group) == expected
+        assert report(db, "platforms", "searches", group=group) == expected
