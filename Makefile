@@ -7,20 +7,22 @@ BUILT := .venv/built-$(FOOTFALL_COMPILE)
 
 .PHONY: all demo test lint lock clean
 all: $(BUILT)
+	@$(BIN)/python -m compileall -q collector analyzer
 
 $(BIN)/uv:
 	$(PYTHON) -m venv .venv
 	$(BIN)/pip install --quiet uv
 
 .venv/installed: requirements.lock | $(BIN)/uv
-	$(BIN)/uv pip install --quiet --python .venv --requirement requirements.lock
+	$(BIN)/uv pip install --quiet --python .venv --compile-bytecode --requirement requirements.lock
 	touch $@
 
 # A stale extension would hide an edited source file, so every build starts without any.
 $(BUILT): .venv/installed pyproject.toml setup.py compiled-modules.txt $(COMPILED)
 	rm -f .venv/built-*
 	find collector analyzer -name '*.so' -delete
-	$(BIN)/uv pip install --quiet --python .venv --no-build-isolation --no-deps --reinstall --editable .
+	$(BIN)/uv pip install --quiet --python .venv --no-build-isolation --no-deps --reinstall \
+		--config-setting editable_mode=compat --editable .
 	touch $@
 
 .venv/installed-dev: requirements-dev.lock .venv/installed
