@@ -15,10 +15,20 @@ _MODULES: dict[str, tuple[str, ...]] = {
     # Use of platforms
     "analyzer.usage.reports": ("platforms", "usage", "titles", "items", "groups", "hours", "denials"),
     # Holdings and costs
+    "analyzer.library.unused": ("unused",),
+    "analyzer.library.cost_per_use": ("cost-per-use",),
     # Searches
     "analyzer.terms.reports": ("searches", "terms", "trending"),
     # Websites
-    "analyzer.clickstream.audience": ("sites", "traffic", "channels", "campaigns", "geography", "funnel", "retention"),
+    "analyzer.clickstream.audience": (
+        "sites",
+        "traffic",
+        "channels",
+        "campaigns",
+        "geography",
+        "funnel",
+        "retention",
+    ),
     "analyzer.clickstream.content": ("pages", "paths", "products"),
     # Cities
     "analyzer.cities.reports": ("cities",),

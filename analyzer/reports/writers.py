@@ -41,7 +41,7 @@ def _batches(rows: Iterable[Row]) -> Iterator[list[Row]]:
         yield batch
 
 
-def _plain(columns: Sequence[Column], rows: Iterable[Row]) -> Iterator[Row]:
+def plain_rows(columns: Sequence[Column], rows: Iterable[Row]) -> Iterator[Row]:
     """PostgreSQL's sums arrive as Decimal; programs want plain numbers."""
     casts = [(n, int if c.kind == "count" else float) for n, c in enumerate(columns) if c.numeric]
     for row in rows:
@@ -85,20 +85,24 @@ def _csv_cell(value: Any) -> Any:
 
 
 def write_csv(columns: Sequence[Column], rows: Iterable[Row], file: BinaryIO) -> None:
-    for batch in _batches(chain([[column.name for column in columns]], _plain(columns, rows))):
+    for batch in _batches(chain([[column.name for column in columns]], plain_rows(columns, rows))):
         buffer = io.StringIO()
         csv.writer(buffer, lineterminator="\n").writerows(map(_csv_cell, row) for row in batch)
         file.write((printable(buffer.getvalue()) if file.isatty() else buffer.getvalue()).encode())
 
 
-def write_json(columns: Sequence[Column], rows: Iterable[Row], file: BinaryIO) -> None:
+def json_text(value: object) -> bytes:
     from msgspec.json import encode
 
+    return _C1_CONTROL.sub(lambda found: b"\\u00%x" % found[1][0], encode(value))
+
+
+def write_json(columns: Sequence[Column], rows: Iterable[Row], file: BinaryIO) -> None:
     names = [column.name for column in columns]
     file.write(b"[")
-    for number, batch in enumerate(_batches(_plain(columns, rows))):
-        text = b",\n".join([encode(dict(zip(names, row, strict=True))) for row in batch])
-        file.write((b",\n" if number else b"") + _C1_CONTROL.sub(lambda c: b"\\u00%x" % c[1][0], text))
+    for number, batch in enumerate(_batches(plain_rows(columns, rows))):
+        text = json_text([dict(zip(names, row, strict=True)) for row in batch])
+        file.write(b"," * bool(number) + text[1:-1])
     file.write(b"]\n")
 
 
@@ -130,7 +134,7 @@ def write_xlsx(columns: Sequence[Column], rows: Iterable[Row], file: BinaryIO) -
             sheet.set_column(place, place, max(len(column.name) + 4, 12 if column.numeric else 28), style)
         sheet.freeze_panes(1, 0)
         write_sheet_row(sheet, 0, [column.name for column in columns], book.add_format({"bold": True}))
-        for number, row in enumerate(_plain(columns, rows), 1):
+        for number, row in enumerate(plain_rows(columns, rows), 1):
             write_sheet_row(sheet, number, row)
 
 

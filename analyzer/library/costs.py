@@ -1,0 +1,189 @@
+"""Loading the library's own spreadsheet of what it pays."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from dataclasses import astuple, dataclass, fields
+from datetime import date
+from decimal import Decimal
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from analyzer.library.fiscal_years import FiscalYears, year_label, years_in
+from analyzer.library.identifiers import keys_of
+from analyzer.library.platforms import Platforms
+from analyzer.settings import read_settings
+from collector.errors import FootfallError
+from collector.tables import TOTAL, Row, Table, read_table
+
+if TYPE_CHECKING:
+    from analyzer.database.connection import Connection
+
+COST_WORDS = ("cost", "annual cost", "total cost", "price", "amount", "amount paid", "paid", "spend", "fee")
+IDENTIFIERS = {
+    "issn": ("print issn", "pissn", "print_identifier"),
+    "eissn": ("online issn", "electronic issn", "online_identifier"),
+    "isbn": ("print isbn",),
+    "eisbn": ("online isbn",),
+}
+COLUMNS = {
+    "platform": (
+        *("platform id", "platform name", "database", "database name", "resource", "resource name"),
+        *("e-resource", "provider", "vendor", "vendor name", "publisher", "supplier", "package", "product"),
+        *("name", "平台", "数据库", "数据库名称", "플랫폼"),
+    ),
+    "cost": (*COST_WORDS, "subscription cost", "expenditure", "total", "费用", "金额", "비용", "금액"),
+    "year": ("fiscal year", "fy", "financial year", "subscription year", "period", "年度", "年份", "연도"),
+    "date": ("start date", "subscription start", "start", "invoice date", "date paid", "payment date"),
+    "currency": ("curr", "currency code", "币种", "통화"),
+    "title": ("publication_title", "journal", "journal title"),
+    **IDENTIFIERS,
+}
+_SUBJECTS = ("platform", "title", *IDENTIFIERS)
+_CURRENCY = re.compile(r"(?<![A-Za-z])(?:[A-Z]{0,2}[$€£¥￥₩₹元円원]|(?!VAT|GST|NET|TAX)[A-Z]{3}(?![A-Za-z]))")
+_CODES = {"€": "EUR", "£": "GBP", "₩": "KRW", "원": "KRW", "₹": "INR", "US$": "USD", "元": "CNY", "円": "JPY"}
+_AROUND_YEAR = re.compile(rf"(?i:{'|'.join(sorted(COST_WORDS, key=len, reverse=True))})s?|[()\[\]:_]")
+_SUBTOTAL = re.compile(r"(?i).* (sub-?)?total:?|(sub-?)?total\b.*")
+
+
+@dataclass
+class Cost:
+    file: str
+    first_day: date
+    name: str
+    platform: str | None
+    title: str | None
+    title_keys: list[str]
+    amount: Decimal
+    currency: str
+
+
+def load_costs(
+    connection: Connection,
+    *paths: Path,
+    year: str | None = None,
+    named_by: str | None = None,
+    replace: bool = False,
+) -> list[str]:
+    """Replaces what was stored for the files' platforms and years, and returns what to tell the user."""
+    years = FiscalYears(read_settings(connection).fiscal_year_start, named_by)
+    platforms = Platforms()
+    costs: list[Cost] = []
+    said = []
+    for path in dict.fromkeys(paths):
+        table = _table(path)
+        lines = list(_costs(path.name, table, years, year, platforms))
+        if not (found := [cost for cost in lines if cost]):
+            raise FootfallError(f"{table.name}: there is no cost below the header")
+        if len(stated := {cost.currency for cost in found} - {""}) == 1:
+            for cost in found:
+                (cost.currency,) = stated
+        labels = ", ".join(map(year_label, sorted({cost.first_day for cost in found})))
+        said.append(f"{table.name}: {len(found):,} costs for {labels}.")
+        if empty := len(lines) - len(found):
+            said.append(f"Left out for want of an amount: {empty:,}.")
+        costs += found
+    if replaced := _store(connection, costs, replace):
+        said.append(f"Earlier costs replaced: {replaced:,}.")
+    if years.start_month == 1:
+        said.append("Years start in January; `analyzer settings fiscal_year_start MONTH` changes that.")
+    for name in sorted({cost.name for cost in costs if cost.name and not cost.platform}):
+        said.append(f'No platform is called "{name}"{platforms.hint(name)}: write its id or its URL.')
+    return said
+
+
+def _table(path: Path) -> Table:
+    """A cost stands in a column of its own, or in a column for each year."""
+    try:
+        return read_table(path, COLUMNS, required=[_SUBJECTS, "cost"])
+    except FootfallError as no_cost_column:
+        try:
+            table = read_table(path, COLUMNS, required=[_SUBJECTS])
+        except FootfallError:
+            raise no_cost_column from None
+        if not _year_columns(table):
+            raise
+        return table
+
+
+def _year_columns(table: Table) -> dict[str, str]:
+    """Headings such as "FY26" and "Cost 2025/26 (EUR)", each with its year."""
+    found: dict[str, str] = {}
+    for place, heading in enumerate(table.headings):
+        year = _CURRENCY.sub("", _AROUND_YEAR.sub(" ", heading)).strip()
+        if years_in(year):
+            if any(years_in(year) == years_in(other) for other in found.values()):
+                raise FootfallError(f"{table.name}: two columns hold costs for {year}; keep one")
+            column = f'cost under "{heading}"'
+            table.positions[column], found[column] = place, year
+    return found
+
+
+def _costs(
+    file: str, table: Table, years: FiscalYears, year: str | None, platforms: Platforms
+) -> Iterator[Cost | None]:
+    """None stands for a line without an amount."""
+    dated = "year" in table.positions or "date" in table.positions
+    columns = {} if "year" in table.positions and "cost" in table.positions else _year_columns(table)
+    if not (columns or dated or year):
+        raise FootfallError(f'{table.name}: there is no "fiscal year" column; name the year with --year')
+    sums: dict[str, Decimal] = {}
+    for row in table:
+        name, title = row.text("platform"), row.text("title")
+        keys = [key for column in IDENTIFIERS for _, key in keys_of(row.text(column))]
+        if "platform" not in table.positions and not keys:
+            name = title
+        platform = platforms.find(name)
+        label = name or title or next(filter(None, row.texts()))
+        if not (platform or keys) and (TOTAL.fullmatch(label) or _SUBTOTAL.fullmatch(label)):
+            continue
+        for column, heading_year in (columns or {"cost": ""}).items():
+            amount = row.amount(column)
+            if amount is None:
+                yield None
+            elif name or keys:
+                sums[column] = sums.get(column, Decimal(0)) + amount
+                first_day = _first_day(row, heading_year, year, years)
+                currency = _currency(row, column)
+                yield Cost(file, first_day, name, platform, title or None, keys, amount, currency)
+            elif amount != sums.get(column):  # else it is a total without a label
+                raise row.error("the platform is empty")
+
+
+def _first_day(row: Row, heading_year: str, default_year: str | None, years: FiscalYears) -> date:
+    text = heading_year or row.text("year")
+    if not heading_year and isinstance(day := row.cell("year"), date):
+        return years.holding(day)
+    if not text and (day := row.day("date")):
+        return years.holding(day)
+    try:
+        return years.named(text or default_year or row.needed("year"))
+    except ValueError as error:
+        raise row.error(str(error)) from None
+
+
+def _currency(row: Row, column: str) -> str:
+    heading = row.table.headings[row.table.positions[column]]
+    signs = (_CURRENCY.search(text) for text in (row.text(column), _AROUND_YEAR.sub(" ", heading)))
+    sign = row.text("currency").upper() or next((found[0] for found in signs if found), "")
+    return _CODES.get(sign, sign)
+
+
+def _store(connection: Connection, costs: list[Cost], everything: bool) -> int:
+    # Years overlap rather than match when the fiscal year's start was changed between two loads.
+    remove = """
+        DELETE FROM costs USING unnest(%s::text[], %s::date[], %s::text[]) AS loaded (file, first_day, subject)
+        WHERE %s OR abs(costs.first_day - loaded.first_day) < 365
+            AND (costs.file = loaded.file OR coalesce(platform, nullif(name, ''), title_keys[1]) = subject)
+    """
+    loaded = {(cost.file, cost.first_day, cost.platform or cost.name or cost.title_keys[0]) for cost in costs}
+    with connection.transaction(), connection.cursor() as cursor:
+        cursor.execute("LOCK costs IN SHARE ROW EXCLUSIVE MODE")  # one loader at a time
+        replaced = cursor.execute(remove, [*map(list, zip(*loaded, strict=True)), everything]).rowcount
+        with cursor.copy(
+            f"COPY costs ({', '.join(field.name for field in fields(Cost))}) FROM STDIN"
+        ) as copy:
+            for cost in costs:
+                copy.write_row(astuple(cost))
+    return replaced
