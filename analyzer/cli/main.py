@@ -1,11 +1,15 @@
 """The analyzer's commands. Each imports its libraries only when it runs, to keep the start quick."""
 
-from analyzer.cli import cities, clickstream, ingest, report, spark, upkeep
+from analyzer.cli import cities, clickstream, ingest, library, report, serve, spark, upkeep
 from collector.cli.running import new_app
 
 app = new_app("Load behaviour records into PostgreSQL and answer questions about them.")
 app.command()(ingest.ingest)
 app.add_typer(report.app, name="report")
+app.command()(serve.serve)
+app.add_typer(library.holdings, name="holdings")
+app.add_typer(library.costs, name="costs")
+app.command()(library.counter)
 app.command()(clickstream.cube)
 app.add_typer(clickstream.products, name="products")
 app.add_typer(clickstream.orders, name="orders")

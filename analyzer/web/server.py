@@ -1,0 +1,51 @@
+"""Running the dashboard until it is stopped."""
+
+import logging
+import signal
+import socket
+import sys
+
+from waitress import create_server
+
+from analyzer.database.connection import connect, database_url
+from analyzer.web.access import Access
+from analyzer.web.app import create_app
+from analyzer.web.reader import Reader
+from collector.cli.running import tell
+from collector.errors import FootfallError
+
+THREADS = 8
+MAX_HEADER_BYTES = 64 * 1024  # with the URL; sign-in cookies run to a few thousand
+
+
+def serve(db: str | None, access: Access, port: int, url_prefix: str, time_limit_seconds: int) -> None:
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))  # so that the embedded database is stopped too
+    logging.getLogger("waitress.queue").setLevel(logging.ERROR)
+    with _listener(access, port) as listener, database_url(db) as url:
+        with connect(url):  # brings the schema up to date, and fails plainly
+            pass
+        with Reader(url, time_limit_seconds) as reader:
+            server = create_server(
+                create_app(reader, access),
+                sockets=[listener],
+                threads=THREADS,
+                url_prefix=url_prefix,
+                ident="Footfall",
+                connection_limit=500,  # a browser keeps up to six open
+                channel_timeout=30,
+                max_request_header_size=MAX_HEADER_BYTES,
+                max_request_body_size=1024,  # nothing is ever posted
+            )
+            host = f"[{access.address}]" if access.address.version == 6 else access.address
+            path = f"/{url_prefix.strip('/')}".rstrip("/")
+            tell(f"The dashboard is at http://{host}:{listener.getsockname()[1]}{path}/ (Ctrl-C stops it).")
+            server.run()
+
+
+def _listener(access: Access, port: int) -> socket.socket:
+    family = socket.AF_INET6 if access.address.version == 6 else socket.AF_INET
+    try:
+        return socket.create_server((str(access.address), port), family=family)
+    except OSError as error:
+        cause = str(error.strerror).partition(" (")[0]
+        raise FootfallError(f"cannot listen on {access.address}, port {port}: {cause}") from None

@@ -1,0 +1,68 @@
+"""What all requests share: the reader, platforms' names, and what there is to choose from."""
+
+import threading
+import time
+from dataclasses import dataclass
+from datetime import date
+
+from flask import current_app
+
+from analyzer.clickstream.selection import website_groups
+from analyzer.database.connection import Connection
+from analyzer.library.platforms import Platforms
+from analyzer.reports.filters import Filters
+from analyzer.reports.registry import find_report
+from analyzer.settings import Settings, read_settings
+from analyzer.usage.tables import NO_GROUP, group_labels, loaded_days
+from analyzer.web.reader import Reader
+
+_FRESH_SECONDS = 10
+
+
+@dataclass(frozen=True)
+class Loaded:
+    days: tuple[date, date] | None  # the first and the last with any record
+    platforms: list[str]
+    sites: list[str]
+    groups: list[str]
+    settings: Settings
+
+
+def _loaded(connection: Connection) -> Loaded:
+    sites = find_report("sites").run(connection, {}).records()
+    platforms = find_report("platforms").run(connection, {"top": "0"}).records()
+    days = [
+        *(loaded_days(connection) or ()),
+        *(site[end] for site in sites for end in ("first_day", "last_day")),
+    ]
+    groups = {*group_labels(connection).values(), *website_groups(connection, Filters()).values()}
+    return Loaded(
+        (min(days), max(days)) if days else None,
+        [row["platform"] for row in platforms],
+        sorted(site["site"] for site in sites),
+        sorted(groups - {NO_GROUP}, key=str.casefold),
+        read_settings(connection),
+    )
+
+
+class State:
+    def __init__(self, reader: Reader) -> None:
+        self.reader = reader
+        self._names = Platforms().names
+        self._lock = threading.Lock()
+        self._loaded: Loaded | None = None
+        self._read_at = 0.0
+
+    def platform_name(self, platform: str) -> str:
+        return self._names.get(platform, platform)
+
+    def loaded(self) -> Loaded:
+        with self._lock:
+            if not (self._loaded and self._loaded.days and time.monotonic() - self._read_at < _FRESH_SECONDS):
+                self._loaded, self._read_at = self.reader.ask(_loaded), time.monotonic()
+            return self._loaded
+
+
+def state() -> State:
+    shared: State = current_app.extensions["footfall"]
+    return shared
