@@ -38,6 +38,10 @@ def change_setting(connection: Connection, name: str, text: str) -> None:
     with sole_writer(connection):
         with connection.transaction():
             moved = name == "time_zone" and value != read_settings(connection).time_zone
+            if moved and scalar(connection, "SELECT pruned_before()"):
+                raise FootfallError(
+                    "the time zone cannot change after a prune: the pruned months' totals cannot be cut anew"
+                )
             connection.execute(
                 "INSERT INTO settings VALUES (%s, %s) ON CONFLICT (name) DO UPDATE SET value = excluded.value",
                 [name, value],

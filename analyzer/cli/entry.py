@@ -1,5 +1,6 @@
 """The `analyzer` script. It is installed on capture boxes too, where its libraries are not."""
 
+import signal
 import sys
 from importlib.util import find_spec
 
@@ -12,4 +13,5 @@ def main() -> None:
     from analyzer.cli.main import app
     from collector.cli.running import run
 
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))  # so that the database is stopped
     run(app, "analyzer")

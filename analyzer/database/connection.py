@@ -23,7 +23,8 @@ _CONNECT_TIMEOUT_SECONDS = "10"
 # Compiling costs more than it saves on queries as short as ours. Local days come from the time zone setting.
 _SESSION = """
 SET timezone = 'UTC'; SET jit = off; SET work_mem = '128MB'; SET maintenance_work_mem = '256MB';
-SET temp_buffers = '128MB'; SET client_min_messages = warning
+SET temp_buffers = '128MB'; SET client_min_messages = warning;
+SET client_connection_check_interval = '1s'
 """
 
 

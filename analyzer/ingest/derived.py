@@ -7,7 +7,7 @@ An area is a module with three functions. Each is called inside a transaction, b
     prune(connection, before)     delete visitor-level rows from before this time, and keep the totals
 
 An event never changes its time, so its old and new versions lie in the same span. `since` and `before`
-are where the last prune cut: the start of a month, in the time zone of that day.
+are where the last prune cut: the start of a month in the institution's time zone.
 """
 
 from __future__ import annotations
@@ -19,6 +19,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, NamedTuple
 
 from analyzer.database.sql import scalar, sole_writer
+from analyzer.database.tidy import tidy
 
 if TYPE_CHECKING:
     from analyzer.database.connection import Connection
@@ -36,8 +37,6 @@ AREAS: tuple[str, ...] = (
     # Alerts
     "analyzer.health.busy",
 )
-# A module with load(connection, path), which loads one *.health.zst file or raises DamagedFile.
-HEALTH_LOADER: str | None = "analyzer.health.load"
 
 SLOT = timedelta(minutes=15)  # every time zone's hours start on one of these
 SLOT_OF_EVENT = "date_bin('15 minutes', time, timestamptz '2000-01-01Z')"
@@ -100,3 +99,4 @@ def update_derived(connection: Connection) -> None:
                     import_module(area).clear(connection, scalar(connection, "SELECT pruned_before()"))
                 if slots:
                     import_module(area).update(connection, Touched(slots))
+        tidy(connection)

@@ -1,18 +1,21 @@
 """Finding spool files and reading their records."""
 
 import hashlib
+import os
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from contextlib import suppress
+from itertools import chain
 from pathlib import Path
+from typing import NamedTuple
 
 import msgspec
 from xopen import xopen
 
 from collector.errors import FootfallError
-from collector.record import FORMAT_VERSION, HEALTH_SUFFIX, RECORDS_SUFFIX, Record
+from collector.record import FORMAT_VERSION, RECORDS_SUFFIX, Record
+from collector.spool.files import OPEN_SUFFIX, SUFFIXES
 
 SET_ASIDE_SUFFIX = ".damaged"
-_SUFFIXES = (RECORDS_SUFFIX, HEALTH_SUFFIX)
 _CHUNK_BYTES = 128 << 10  # its rows fit a socket's buffer, so the server loads one while we encode the next
 _MAX_LINE_BYTES = 4 << 20  # a URL is at most 64 KB
 _DECODER = msgspec.json.Decoder(Record)
@@ -26,49 +29,60 @@ class HeldFile(Exception):
     """It is sound, and will load once the user has acted. The message says how."""
 
 
-@dataclass(frozen=True, order=True)
-class SpoolFile:
-    """They sort oldest first."""
+class SpoolFile(NamedTuple):
+    """They sort oldest first. Two years of spool are 400,000 files, too many for a Path each."""
 
     written_ns: int
-    path: Path
+    place: str
+    name: str
     size: int
 
     @property
-    def name(self) -> str:
-        return self.path.name.encode(errors="replace").decode()
+    def path(self) -> Path:
+        return Path(self.place)
 
     def digest(self) -> bytes:
-        with self.path.open("rb") as file:
+        with open(self.place, "rb") as file:
             return hashlib.file_digest(file, "sha256").digest()
 
 
-def find_files(paths: Sequence[Path]) -> list[SpoolFile]:
-    """The complete files at these paths and in their folders, at any depth."""
-    found: set[Path] = set()
-    for path in paths:
-        if path.is_dir():
-            next(path.iterdir(), None)  # rglob would pass over a folder that we may not read
-            # rsync keeps unfinished files under names, or in folders, that start with a dot.
-            inside = (file for file in path.rglob("*.zst") if file.name.endswith(_SUFFIXES))
-            found.update(f for f in inside if not any(p.startswith(".") for p in f.relative_to(path).parts))
-        elif not path.exists():
-            raise FootfallError(f"{path}: no such file or folder")
-        elif path.name.endswith(_SUFFIXES):
-            found.add(path)
-        else:
-            raise FootfallError(
-                f"{path} is not a spool file (*{RECORDS_SUFFIX}). "
-                "`collector import` makes those from logs, and `collector replay` from captures."
-            )
+def find_files(paths: Sequence[Path], seen: dict[str, int] | None = None) -> list[SpoolFile]:
+    """The complete files at these paths and in their folders, at any depth.
+
+    `seen` remembers the inode at each place, so that the next call finds only what is new.
+    """
+    seen = {} if seen is None else seen
     files = []
-    for path in found:
-        try:
-            status = path.stat()
-        except FileNotFoundError:  # another ingest has set it aside
-            continue
-        files.append(SpoolFile(status.st_mtime_ns, path, status.st_size))
+    for place, name, inode in chain.from_iterable(map(_entries, paths)):
+        if seen.get(place) != inode:
+            with suppress(FileNotFoundError):  # another ingest has set it aside
+                status = os.stat(place)
+                name = name.encode(errors="replace").decode()
+                files.append(SpoolFile(status.st_mtime_ns, place, name, status.st_size))
+                seen[place] = inode
     return sorted(files)
+
+
+def _entries(path: Path) -> Iterator[tuple[str, str, int]]:
+    if path.is_dir():
+        with os.scandir(path) as entries:
+            for entry in entries:
+                # rsync keeps unfinished files under names, or in folders, that start with a dot.
+                if entry.name.startswith(".") or entry.name == "lost+found":
+                    continue
+                if entry.is_dir(follow_symlinks=False):
+                    yield from _entries(Path(entry.path))
+                elif entry.name.endswith(SUFFIXES):
+                    yield entry.path, entry.name, entry.inode()
+    elif not path.exists():
+        raise FootfallError(f"{path}: no such file or folder")
+    elif path.name.endswith(SUFFIXES):
+        yield str(path), path.name, path.stat().st_ino
+    elif not path.name.endswith((SET_ASIDE_SUFFIX, OPEN_SUFFIX)):  # as `spool/*` names them
+        raise FootfallError(
+            f"{path} is not a spool file (*{RECORDS_SUFFIX}). "
+            "`collector import` makes those from logs, and `collector replay` from captures."
+        )
 
 
 def read_records(path: Path) -> Iterator[list[Record]]:

@@ -6,16 +6,17 @@ are there together or not at all. The list of files only saves time; identities 
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
+import time
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
-from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from analyzer.database.sql import scalar, sole_writer
-from analyzer.ingest import derived
+from analyzer.health.load import load as load_health
+from analyzer.ingest.derived import update_derived
 from analyzer.ingest.files import (
     SET_ASIDE_SUFFIX,
     DamagedFile,
@@ -28,6 +29,7 @@ from analyzer.ingest.files import (
 from analyzer.ingest.keys import check_keys
 from analyzer.ingest.partitions import Arrivals
 from analyzer.ingest.rows import EPOCH, BadRecord, NewerRecord, RowEncoder
+from collector.cli.progress import ProgressBar
 from collector.record import HEALTH_SUFFIX
 
 if TYPE_CHECKING:
@@ -77,28 +79,25 @@ def ingest(connection: Connection, paths: Sequence[Path]) -> Summary:
     """Loads the files at these paths, and brings every derived table up to date."""
     with sole_writer(connection):
         summary = load_files(connection, find_files(paths))
-        derived.update_derived(connection)
+        update_derived(connection)
     return summary
 
 
-def load_files(
-    connection: Connection, files: Sequence[SpoolFile], progress: Callable[[int], object] = lambda size: None
-) -> Summary:
-    """`progress` is told the size of each file that is done."""
+def load_files(connection: Connection, files: Sequence[SpoolFile], patience_seconds: float = 0) -> Summary:
+    """Leaves the derived tables stale. A damaged file that changed within the patience may still be arriving."""
     summary = Summary()
     with sole_writer(connection):
+        query = "SELECT name, size, written_ns FROM spool_files WHERE name = ANY(string_to_array(%s, '/'))"
         known = set(
-            connection.execute(
-                "SELECT name, size, written_ns FROM spool_files WHERE name = ANY(%b)",
-                [[file.name for file in files]],
-            )
+            connection.execute(query, ["/".join(file.name for file in files)], binary=True).fetchall()
         )
         new = [file for file in files if (file.name, file.size, file.written_ns) not in known]
+        new.sort(key=lambda file: not file.name.endswith(HEALTH_SUFFIX))  # first, while no COPY is open
         summary.known_files = len(files) - len(new)
-        progress(sum(file.size for file in files) - sum(file.size for file in new))
-        for batch in _batches(new):
-            with connection.transaction():
-                _Batch(connection, summary).load(batch, progress)
+        with ProgressBar([file.path for file in new]) as progress:
+            for batch in _batches(new):
+                with connection.transaction():
+                    _Batch(connection, summary, progress, patience_seconds).load(batch)
     return summary
 
 
@@ -116,7 +115,11 @@ def _batches(files: list[SpoolFile]) -> Iterator[list[SpoolFile]]:
 
 
 class _Batch:
-    def __init__(self, connection: Connection, summary: Summary) -> None:
+    def __init__(
+        self, connection: Connection, summary: Summary, progress: ProgressBar, patience: float
+    ) -> None:
+        self._patience = patience
+        self._progress = progress
         self._connection = connection
         self._summary = summary
         self._arrivals = Arrivals(connection)
@@ -125,13 +128,13 @@ class _Batch:
         self._entries: list[_Entry] = []
         self._failed: list[int] = []
 
-    def load(self, files: list[SpoolFile], progress: Callable[[int], object]) -> None:
+    def load(self, files: list[SpoolFile]) -> None:
         connection = self._connection
         digests = self._digests(files)
         seen = "SELECT digest, last_time FROM spool_files WHERE digest = ANY(%b)"
         loaded = dict(connection.execute(seen, [list(digests.values())]).fetchall())
         first_id = scalar(connection, "SELECT coalesce(max(id), 0) + 1 FROM spool_files")
-        try:
+        with self._arrivals:
             for file_id, (file, digest) in enumerate(digests.items(), first_id):
                 entry = _Entry(file_id, file.name, file.size, file.written_ns, digest, 0, None)
                 if digest in loaded:
@@ -140,8 +143,8 @@ class _Batch:
                 elif done := self._try(file, entry):
                     loaded[digest] = done.last_time
                     self._entries.append(done)
-                progress(file.size)
-        finally:
+                self._progress.next_file()
+                self._progress.show(0)
             self._arrivals.pause()
         with connection.cursor().copy(f"COPY spool_files ({', '.join(_Entry._fields)}) FROM STDIN") as copy:
             for entry in self._entries:
@@ -153,12 +156,10 @@ class _Batch:
         self._summary.updated += stored.updated
 
     def _digests(self, files: list[SpoolFile]) -> dict[SpoolFile, bytes]:
-        """Health files come first, while no COPY is open."""
         digests = {}
-        for file in sorted(files, key=lambda file: not file.name.endswith(HEALTH_SUFFIX)):
+        for file in files:
             try:
-                if derived.HEALTH_LOADER or not file.name.endswith(HEALTH_SUFFIX):
-                    digests[file] = file.digest()
+                digests[file] = file.digest()
             except OSError as error:
                 self._summary.problems[file] = f"{file.path}: {error.strerror}"
         return digests
@@ -168,13 +169,10 @@ class _Batch:
             if not file.name.endswith(HEALTH_SUFFIX):
                 return self._copy(file.path, entry)
             with self._connection.transaction():
-                import_module(derived.HEALTH_LOADER or "").load(self._connection, file.path)
+                load_health(self._connection, file.path)
             return entry
         except DamagedFile as error:
-            problem = f"{file.path} is damaged: {error}. Nothing in it was loaded"
-            with suppress(OSError):  # a folder that is not ours to change
-                aside = file.path.rename(file.path.with_name(file.path.name + SET_ASIDE_SUFFIX))
-                problem += f", and it is set aside as {aside.name}"
+            problem = self._set_aside(file.path, error)
         except HeldFile as error:
             problem = f"{file.path} was not loaded: {error}"
         except OSError as error:
@@ -182,6 +180,14 @@ class _Batch:
         self._summary.problems[file] = problem + "."
         self._failed.append(entry.id)
         return None
+
+    def _set_aside(self, path: Path, damage: DamagedFile) -> str:
+        problem = f"{path} is damaged: {damage}. Nothing in it was loaded"
+        with suppress(OSError):  # a folder that is not ours to change
+            if self._patience and time.time() - path.stat().st_ctime < self._patience:
+                return f"{path} was not loaded: {damage}. It may still be arriving, and will be tried again"
+            problem += f", and it is set aside as {path.rename(f'{path}{SET_ASIDE_SUFFIX}').name}"
+        return problem
 
     def _copy(self, path: Path, entry: _Entry) -> _Entry:
         encoder = RowEncoder(entry.id, self._oldest)

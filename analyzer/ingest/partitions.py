@@ -9,7 +9,7 @@ from __future__ import annotations
 from contextlib import ExitStack
 from dataclasses import dataclass
 from datetime import UTC, datetime
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any, Self
 
 from psycopg import Copy, errors
 
@@ -29,11 +29,9 @@ def partition_name(month: datetime) -> str:
 
 
 def partition_months(connection: Connection) -> list[datetime]:
-    query = (
-        "SELECT relname FROM pg_inherits JOIN pg_class ON oid = inhrelid WHERE inhparent = 'events'::regclass"
-    )
-    names = [name for (name,) in connection.execute(query)]
-    return sorted(datetime(int(name[-7:-3]), int(name[-2:]), 1, tzinfo=UTC) for name in names)
+    return [
+        month.astimezone(UTC) for (month,) in connection.execute("SELECT month FROM partitions ORDER BY 1")
+    ]
 
 
 @dataclass
@@ -54,6 +52,12 @@ class Arrivals:
         self._open = ExitStack()
         self._copy: Copy | None = None
         self.month: datetime | None = None  # of the COPY that is open
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *failure: Any) -> None:
+        self._open.__exit__(*failure)
 
     def send(self, month: datetime, rows: bytes) -> None:
         if self._copy is None or month != self.month:
@@ -81,10 +85,14 @@ class Arrivals:
                 self._rows[month] -= gone.rowcount
             if not self._rows[month]:
                 self._connection.execute(f"DROP TABLE {table}")
-            elif month in self._existing:
-                self._merge(month, stored)
-            else:
-                self._attach(month, stored)
+                continue
+            added_before = stored.added
+            (self._merge if month in self._existing else self._attach)(month, stored)
+            self._connection.execute(
+                """INSERT INTO partitions VALUES (%s, %s)
+                ON CONFLICT (month) DO UPDATE SET events = partitions.events + excluded.events""",
+                [month, stored.added - added_before],
+            )
         return stored
 
     def _new_table(self, month: datetime) -> str:

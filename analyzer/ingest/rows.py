@@ -177,15 +177,19 @@ def _hash(rows: BytesWriter, digits: str | None, size: i32) -> None:
 
 
 def _text(rows: BytesWriter, text: str | None, limit: i32) -> None:
-    """Text past the limit is cut, so that one odd URL does not cost its whole file."""
     if text is None:
         write_i32_be(rows, -1)
         return
     raw = text.encode()
     if len(raw) > limit:
-        raw = raw[:limit].decode("utf-8", "ignore").encode()
+        raw = cut(text, limit).encode()
     write_i32_be(rows, i32(len(raw)))
     rows.write(raw)
+
+
+def cut(text: str, limit_bytes: int) -> str:
+    """Text past its limit is cut, so that one odd URL does not cost its whole file."""
+    return text.encode()[:limit_bytes].decode("utf-8", "ignore")
 
 
 def _amount(rows: BytesWriter, amount: int | None) -> None:

@@ -50,7 +50,7 @@ class Item(NamedTuple):
 
 
 def top_items(connection: Connection, scope: Scope, ranking: Ranking, top: int | None) -> list[Item]:
-    if top and scope.fits_item_months:
+    if top and scope.fits_item_months and not scope.title:
         for depth in (top * factor for factor in _DEPTHS if top * factor <= _MAX_DEPTH):
             leaders = _leaders(connection, scope, ranking, depth)
             candidates = {item for _, items in leaders for item in items}

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from analyzer.database.sql import load_sql, scalar
 from analyzer.reports.table import Column, Table, counts
 from analyzer.usage.leaders import Ranking, top_items
 from analyzer.usage.periods import period_columns, period_label, period_start, why_empty
-from analyzer.usage.tables import item_rows, platform_rows, scope_of, title_rows
+from analyzer.usage.tables import item_rows, platform_rows, scope_of, title_condition, title_rows
 
 if TYPE_CHECKING:
     from analyzer.database.connection import Connection
@@ -71,6 +72,8 @@ def _titles(connection: Connection, filters: Filters, ranking: Ranking) -> Table
 
 def _items(connection: Connection, filters: Filters, ranking: Ranking) -> Table:
     scope = scope_of(connection, filters)
+    if identifier := filters.options.get("title"):
+        scope = replace(scope, title=title_condition(connection, identifier))
     found = top_items(connection, scope, ranking, filters.top)
     names = _title_names(connection, {item.title for item in found if item.title is not None})
     named = [(item.platform, item.name, names.get(item.title)) for item in found]

@@ -8,6 +8,7 @@ _FILTERS = ("from", "to", "by", "platform", "group", "source")
 _RANKED = (*_FILTERS, "top")
 _PER_SOURCE = (Option("per_source", "Split the rows by source: wire, log or analytics.", "flag"),)
 _PER_TITLE = (Option("titles", "A row for each journal or book, not for each item.", "flag"),)
+_OF_TITLE = (Option("title", "Only this journal or book, by its ISSN, ISBN or title id."),)
 
 REPORTS = [
     Report(
@@ -30,7 +31,12 @@ REPORTS = [
         "titles", "The journals and books with the most requests.", rankings.titles, _RANKED, default_top=100
     ),
     Report(
-        "items", "The articles and chapters with the most requests.", rankings.items, _RANKED, default_top=100
+        "items",
+        "The articles and chapters with the most requests.",
+        rankings.items,
+        _RANKED,
+        _OF_TITLE,
+        default_top=100,
     ),
     Report(
         "denials",

@@ -35,6 +35,7 @@ class Scope:
     platform: str | None = None
     groups: tuple[str, ...] | None = None  # as stored
     source: str | None = None
+    title: str = ""  # a condition from `title_condition`; for items only
 
     def where(self) -> str:
         tests = [
@@ -43,6 +44,7 @@ class Scope:
             f"platform = {literal(self.platform)}" if self.platform else "",
             f"group_name = ANY({literal(list(self.groups))}::text[])" if self.groups is not None else "",
             f"source = {literal(self.source)}" if self.source else "",
+            self.title,
         ]
         return " AND ".join(filter(None, tests)) or "true"
 
@@ -96,6 +98,16 @@ def scope_of(connection: Connection, filters: Filters) -> Scope:
             n for n, label in labels.items() if label.casefold() == filters.group.casefold()
         )
     return Scope(start, end, filters.platform and filters.platform.lower(), groups, filters.source)
+
+
+def title_condition(connection: Connection, identifier: str) -> str:
+    """For the rows of the titles that have this ISSN, ISBN or platform's id, under any of their identifiers."""
+    query = """SELECT array_agg(title), array_agg(DISTINCT platform) FROM titles
+        WHERE work IN (SELECT work FROM titles
+                       WHERE %(plain)s IN (replace(issn, '-', ''), isbn) OR title_id = %(id)s)"""
+    given = {"id": identifier, "plain": identifier.upper().replace("-", "").replace(" ", "")}
+    keys, platforms = connection.execute(query, given).fetchall()[0]
+    return f"title = ANY({literal(keys)}::bigint[]) AND platform = ANY({literal(platforms)}::text[])"
 
 
 def platform_rows(scope: Scope, *, platforms: bool = True, groups: bool = False, hours: bool = False) -> str:

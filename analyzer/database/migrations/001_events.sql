@@ -76,6 +76,9 @@ CREATE TABLE events (
     PRIMARY KEY (time, id)
 ) PARTITION BY RANGE (time);
 
+-- One row per partition of events, which is named events_YYYY_MM.
+CREATE TABLE partitions (month timestamptz PRIMARY KEY, events bigint NOT NULL);
+
 -- One row per quarter of an hour whose events have changed since an area's tables were derived from them.
 -- It is written with the events, so an ingest that is killed leaves its work to the next.
 CREATE TABLE stale_slots (

@@ -24,7 +24,8 @@ WITH judged AS (
         END AS kind
     FROM events
     WHERE time >= %(earliest)s AND time < %(latest)s::timestamptz + interval '31 seconds'
-        AND NOT robot AND template_set <> 'site' AND coalesce(method, '') NOT IN ('HEAD', 'OPTIONS')
+        AND NOT robot AND template_set <> 'site' AND action <> 'ignored'
+        AND coalesce(method, '') NOT IN ('HEAD', 'OPTIONS')
 ),
 clicks AS (
     SELECT time, id, count, kind, platform, group_name, source, item, title_id, issn, isbn, person,

@@ -97,6 +97,8 @@ def test_a_holding_names_and_joins_a_titles_identifiers(db, load):
     match_holdings(db)
     load([record(title_id="OPT"), record(issn="1111-1111", item="b", status=401)])
     assert report(db, "titles", "title", "requests", "denials") == [("Optics", 3, 1)]
+    assert report(db, "items", "title", title="22222222") == [("Optics",)] * 3
+    assert report(db, "items", title="unknown") == []
     assert report(db, "denials", "item", "title", "denials") == [("b", "Optics", 1)]
     assert report(db, "denials", "title", "denials", titles="1") == [("Optics", 1)]
 
