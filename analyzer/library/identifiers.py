@@ -26,6 +26,8 @@ def issn_of(text: str) -> str | None:
 
 def isbn_of(text: str) -> str | None:
     """Thirteen digits, whichever length was written."""
+    if issn_of(text):  # one in eleven would pass for an ISBN that lost two zeros
+        return None
     code = _compact(text, 10, isbn.is_valid)
     if re.fullmatch("[0-9]{9}[0-9X]", code):
         return f"978{code[:9]}{ean.calc_check_digit('978' + code[:9])}"

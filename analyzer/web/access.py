@@ -3,11 +3,11 @@
 import hmac
 import socket
 import threading
-import time
 from collections import Counter
 from collections.abc import Sequence
 from ipaddress import IPv4Address, IPv6Address, ip_address, ip_network
 from pathlib import Path
+from time import monotonic
 from urllib.parse import urlsplit
 
 from flask import Request
@@ -103,7 +103,7 @@ class Access:
         peer = request.remote_addr or ""
         given = request.authorization and request.authorization.password
         with self._lock:
-            if (minute := int(time.monotonic() // 60)) != self._minute:
+            if (minute := int(monotonic() // 60)) != self._minute:
                 self._minute, self._wrong = minute, Counter()
             if self._wrong[peer] >= MAX_WRONG_PASSWORDS:
                 raise TooManyRequests("Too many wrong passwords. Try again in a minute.", retry_after=60)

@@ -28,7 +28,7 @@ class Reader:
             min_size=CONNECTIONS,
             open=False,
             configure=self._configure,
-            check=ConnectionPool.check_connection,
+            check=self._check,
             timeout=_WAIT_SECONDS,
         )
         self._threads = ThreadPoolExecutor(CONNECTIONS)
@@ -47,6 +47,13 @@ class Reader:
         connection.read_only = True
         # One snapshot for all of a report's queries, whatever an ingest commits between them.
         connection.isolation_level = psycopg.IsolationLevel.REPEATABLE_READ
+
+    def _check(self, connection: Connection) -> None:
+        try:
+            ConnectionPool.check_connection(connection)
+        except psycopg.OperationalError:
+            self._pool.check()  # a restart broke them all, and the pool would pause after each
+            raise
 
     def start(self, question: Callable[[Connection], T]) -> Future[T]:
         return self._threads.submit(self._ask, question)

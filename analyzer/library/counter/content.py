@@ -88,7 +88,14 @@ def counter_report(connection: Connection, report_id: str, filters: Filters) -> 
         items = list(_platforms(connection, scope, items))
     names = Platforms().names
     items = [replace(item, platform=_name(item.platform, names)) for item in items if item.performance]
-    items.sort(key=lambda item: (item.platform.casefold(), not item.title, item.title.casefold()))
+    items.sort(
+        key=lambda item: (
+            item.platform.casefold(),
+            not item.title,
+            item.title.casefold(),
+            [*item.ids.values()],
+        )
+    )
     settings = read_settings(connection)
     return CounterReport(
         report_id,
