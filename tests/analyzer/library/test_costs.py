@@ -1,0 +1,112 @@
+from decimal import Decimal
+
+import openpyxl
+import pytest
+
+from analyzer.library.costs import load_costs
+from analyzer.settings import change_setting
+from collector.errors import FootfallError
+from tests.records import record
+from tests.support import run
+
+CLEAN = [("jstor", 2026, Decimal(900), "EUR"), ("wiley", 2026, Decimal("12345.5"), "EUR")]
+
+
+@pytest.fixture
+def pay(db, tmp_path):
+    def pay(text, name="costs.csv", **options):
+        (tmp_path / name).write_text(text)
+        return "\n".join(load_costs(db, tmp_path / name, **options))
+
+    return pay
+
+
+def stored(db):
+    query = "SELECT platform, extract(year FROM first_day), sum(amount), currency FROM costs GROUP BY 1, 2, 4"
+    return db.execute(query + " ORDER BY 1, 2").fetchall()
+
+
+def test_files_as_people_save_them_give_the_same_costs(pay, db):
+    for text in [
+        "platform,fiscal year,cost,currency\nwiley,2026,12345.50,EUR\njstor,2026,900,eur\n",
+        "Budget\n\nVendor;FY;Price\nWiley Online Library;FY26;12.345,50 €\n;;\nJSTOR;FY26;900\nTotal;FY26;13.245,50 €",
+        'Resource,2025 uses,Cost 2026 (EUR)\nWiley,5,"12,345.50"\nJSTOR,7,900\nNature,1,n/a\n,,"13,245.50"\n',
+        "Database,Invoice date,Amount (EUR)\nWiley,2026-01-15,13000\nWiley,2026-06-30,(654.50)\n"
+        "Wiley Total,,12345.50\nwww.jstor.org,2026-12-31,900\n",
+    ]:
+        pay(text, replace=True)
+        assert stored(db) == CLEAN, text
+
+
+def test_a_workbook_with_a_column_for_each_year(db, tmp_path):
+    book = openpyxl.Workbook()
+    for row in (["Subscriptions"], [], ["Platform", 2025, 2026, "Total"], ["Wiley", 10.5, 20, 30.5]):
+        book.active.append(row)
+    book.save(path := tmp_path / "costs.xlsx")
+    assert "2 costs for 2025, 2026" in run("analyzer", "costs", "load", path).stderr
+    assert stored(db) == [("wiley", 2025, Decimal("10.5"), ""), ("wiley", 2026, 20, "")]
+
+
+def test_a_bad_file_is_explained_and_loses_nothing(pay, db):
+    pay("platform,cost\nwiley,€12345.50\njstor,900\n", year="2026")
+    for text, message in {
+        "platform,cost\nwiley,5\n": "--year",
+        "platform,year\nwiley,2026\n": 'column "cost"',
+        "platform,year,cost\nwiley,2026,5\njstor,2026,lots\n": 'row 3: the cost "lots"',
+        "platform,year,cost\nwiley,2026,5\n,2026,7\n": "row 3: the platform is empty",
+        "platform,year,cost\nwiley,2025/26,5\n": "row 2: .* fiscal_year_start",
+        "platform,2026 (EUR),2026 (USD)\nwiley,5,6\n": "two columns",
+    }.items():
+        with pytest.raises(FootfallError, match=message):
+            pay(text)
+    assert stored(db) == CLEAN
+
+
+def test_loading_again_never_doubles_a_cost(pay, db):
+    assert "did you mean jstor" in pay("platform,year,cost\nWiley,2025,1\nWiley,2026,2\nJSTR,2026,3\n")
+    pay("platform,year,cost\nWiley,2026,2\nJSTOR,2026,3\n")
+    pay("platform,year,cost\nWiley journals,2026,4\n", name="later.csv")
+    assert [row[:3] for row in stored(db)] == [("jstor", 2026, 3), ("wiley", 2025, 1), ("wiley", 2026, 4)]
+
+
+def test_cost_per_use_follows_the_fiscal_year_and_the_days_with_records(pay, db, load, report):
+    change_setting(db, "fiscal_year_start", "July")
+    pay(
+        "platform,year,cost\nWiley,FY26,3650\nWiley,FY27,730\nJSTOR,FY26,500\nMystery,FY26,9\n",
+        named_by="end",
+    )
+    load(
+        [
+            record(time="2026-06-29T10:00", platform="wiley", item="a", url="/a.pdf"),
+            record(time="2026-06-29T10:05", platform="wiley", item="a", url="/a.html"),
+            record(time="2026-06-30T23:59", platform="wiley", item="b"),
+            record("visit", "2026-06-30T10:00", platform="jstor"),
+            record(time="2026-07-01T00:01", platform="wiley", item="c"),
+            record("visit", "2026-07-01T10:00", platform="wiley"),
+        ]
+    )
+    names = ("fiscal_year", "platform", "days", "cost_of_days", "cost_per_request", "cost_per_use", "remark")
+    assert [tuple(row[name] for name in names) for row in report("cost-per-use").records()] == [
+        ("2026/27", "wiley", 1, 2, 2, 2, "partly encrypted: the true cost per use is lower"),
+        ("2025/26", "wiley", 2, 20, Decimal("6.67"), 10, ""),
+        ("2025/26", "jstor", 2, Decimal("2.74"), None, None, "encrypted only: downloads unknown"),
+        ("2025/26", "Mystery", 2, Decimal("0.05"), None, None, "no such platform"),
+    ]
+    assert len(report("cost-per-use", to="2026-01", platform="wiley").rows) == 1
+
+
+def test_a_titles_own_cost_meets_its_use_under_any_identifier(pay, hold, load, report):
+    hold("Soil|0317-8471|2049-3630||soil||", platform="wiley")
+    pay("platform,title,issn,year,cost\nWiley,Soil,0317-8471,2026,730\nWiley,Water,0378-5955,2026,365\n")
+    load(
+        [
+            record(platform="wiley", issn="2049-3630"),
+            record(platform="wiley", title_id="SOIL"),
+            record(platform="jstor", issn="0317-8471"),
+        ]
+    )
+    rows = report("cost-per-use", titles="1").records()
+    assert [(row["title"], row["requests"], row["cost_per_use"]) for row in rows] == [
+        ("Soil", 2, 1),
+        ("Water", 0, None),
+    ]

@@ -1,0 +1,111 @@
+import csv
+import io
+import json
+
+import openpyxl
+import pytest
+
+from analyzer.library.counter.content import counter_report
+from analyzer.library.counter.formats import WRITERS
+from analyzer.reports.filters import parse_filters
+from analyzer.settings import change_setting
+from tests.records import record
+from tests.support import run
+
+WILEY = "Wiley Online Library"
+
+
+@pytest.fixture
+def written(db, load, hold):
+    change_setting(db, "institution_name", "Example University")
+    change_setting(db, "institution_id", "ror:05x2bcf33")
+    hold('=Soil "and" Water|0317-8471|2049-3630|||Wiley|', platform="wiley")
+    wiley = {"platform": "wiley"}
+    load(
+        [
+            record("search", "2026-01-05T10:00", query="soil", **wiley),
+            record("abstract", "2026-01-05T10:01", item="a", issn="0317-8471", **wiley),
+            record("fulltext", "2026-01-05T10:02", item="a", issn="0317-8471", **wiley),
+            record("fulltext", "2026-03-05T10:00", item="b", issn="2049-3630", **wiley),
+            record("fulltext", "2026-03-05T10:01", item="chapter 1", isbn="9780306406157", **wiley),
+            record("fulltext", "2026-03-05T10:02", item="chapter 2", isbn="9780306406157", **wiley),
+            record("fulltext", "2026-03-05T10:03", item="no title", **wiley),
+            record("denied", "2026-03-05T10:04", item="c", title_id="shut", **wiley),
+            record("visit", "2026-03-05T10:05", platform="jstor"),
+        ]
+    )
+
+    def written(report_id, format, **given):
+        file = io.BytesIO()
+        WRITERS[format](counter_report(db, report_id, parse_filters(given)), file)
+        return file.getvalue()
+
+    return written
+
+
+def tsv_rows(content):
+    assert content.startswith(b"\xef\xbb\xbf")
+    return list(csv.reader(io.StringIO(content.decode("utf-8-sig")), delimiter="\t"))
+
+
+def test_the_platform_report_in_tsv(written):
+    rows = tsv_rows(written("PR", "tsv"))
+    header = dict(row[:2] for row in rows[:13])
+    assert list(header)[::4] == ["Report_Name", "Institution_ID", "Exceptions", "Registry_Record"]
+    assert header["Institution_ID"] == "ROR:05x2bcf33" and header["Registry_Record"] == ""
+    assert header["Reporting_Period"] == "Begin_Date=2026-01-01; End_Date=2026-03-31"
+    assert header["Exceptions"] == "3040: Partial Data Returned (2 of 90 days have records)"
+    assert not any(rows[13]) and rows[14][3:] == [
+        "Reporting_Period_Total",
+        "Jan-2026",
+        "Feb-2026",
+        "Mar-2026",
+    ]
+    assert {row[0] for row in rows[15:]} == {WILEY}
+    assert [" ".join(row[1:]) for row in rows[15:] if "Investigations" not in row[2]] == [
+        "Book Total_Item_Requests 2 0 0 2",
+        "Book Unique_Item_Requests 2 0 0 2",
+        "Book Unique_Title_Requests 1 0 0 1",
+        "Journal Total_Item_Requests 2 1 0 1",
+        "Journal Unique_Item_Requests 2 1 0 1",
+        "Platform Searches_Platform 1 1 0 0",
+        "Unspecified Total_Item_Requests 1 0 0 1",
+        "Unspecified Unique_Item_Requests 1 0 0 1",
+    ]
+
+
+def test_the_title_report_in_json(written):
+    journal, book, denied = json.loads(written("TR", "json"))["Report_Items"]
+    assert journal["Item_ID"] == {"Print_ISSN": "0317-8471", "Online_ISSN": "2049-3630"}
+    assert journal["Attribute_Performance"] == [
+        {
+            "Data_Type": "Journal",
+            "Performance": {
+                "Total_Item_Investigations": {"2026-01": 2, "2026-03": 1},
+                "Total_Item_Requests": {"2026-01": 1, "2026-03": 1},
+                "Unique_Item_Investigations": {"2026-01": 1, "2026-03": 1},
+                "Unique_Item_Requests": {"2026-01": 1, "2026-03": 1},
+            },
+        }
+    ]
+    assert (book["Title"], book["Item_ID"]) == ("", {"ISBN": "978-0-306-40615-7"})
+    assert denied["Item_ID"] == {"Proprietary": "wiley:shut"}
+    performance = denied["Attribute_Performance"][0]["Performance"]
+    assert performance["No_License"] == {"2026-03": 1} and len(performance) == 2  # the schema's least
+
+
+def test_xlsx_and_tsv_agree_and_neither_runs_a_title(written):
+    sheet = openpyxl.load_workbook(io.BytesIO(written("TR", "xlsx"))).active
+    cells = [["" if value is None else str(value) for value in row] for row in sheet.values]
+    rows = tsv_rows(written("TR", "tsv"))
+    assert [row[1:] for row in cells[11:]] == [row[1:] for row in rows[11:]]
+    assert (sheet["A16"].value, sheet["A16"].data_type) == ('=Soil "and" Water', "s")
+    assert rows[15][0] == '\'=Soil "and" Water'
+
+
+def test_dates_widen_to_months_and_no_use_is_an_exception(written):
+    done = run("analyzer", "counter", "pr", "--from", "2026-02-10", "--to", "2026-02-11", "--format", "json")
+    report = json.loads(done.stdout)
+    assert report["Report_Header"]["Report_Filters"] == {"Begin_Date": "2026-02-01", "End_Date": "2026-02-28"}
+    assert [exception["Code"] for exception in report["Report_Header"]["Exceptions"]] == [3030]
+    assert report["Report_Items"] == []

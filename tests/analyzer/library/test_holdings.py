@@ -1,0 +1,99 @@
+import json
+
+import pytest
+
+from collector.errors import FootfallError
+from tests.records import record
+from tests.support import run
+
+SOIL = "Soil|0317-8471|2049-3630|https://onlinelibrary.wiley.com/journal/20493630||Wiley|P"
+WATER = "Water||0378-5955|https://onlinelibrary.wiley.com/||Wiley|P"
+
+
+def titles(table):
+    return [row["title"] for row in table.records()]
+
+
+def test_either_issn_an_isbn_or_the_platforms_id_names_a_title(hold, load, report):
+    load(
+        [
+            record(platform="wiley", issn="0317-8471"),
+            record(platform="wiley", issn="2049-3630"),
+            record(platform="springer", isbn="0306406152"),
+            record(platform="springer", title_id="412"),
+            record(platform="jstor", title_id="412"),
+        ]
+    )
+    hold(
+        SOIL,
+        SOIL,
+        '"Quoted" Book|978-0-306-40615-7||https://link.springer.com/|||',
+        "Cells|||https://link.springer.com/journal/412|other-id||",
+    )
+    found = {(row["platform"], row["title"]): row["requests"] for row in report("titles").records()}
+    assert found == {
+        ("wiley", "Soil"): 2,
+        ("springer", '"Quoted" Book'): 1,
+        ("springer", "Cells"): 1,
+        ("jstor", "412"): 1,
+    }
+    assert titles(report("unused")) == []
+
+
+def test_unused_lists_paid_titles_that_nobody_opened_in_those_days(hold, load, report):
+    hold(SOIL, WATER, "Free||1050-124X|https://onlinelibrary.wiley.com/|||F")
+    load(
+        [
+            record("abstract", "2026-03-02", platform="wiley", issn="0317-8471"),
+            record("denied", "2026-03-02", platform="wiley", issn="0378-5955"),
+            record("fulltext", "2026-03-02", platform="jstor", issn="0378-5955"),
+            record("fulltext", "2026-04-02", platform="wiley", issn="0378-5955"),
+        ]
+    )
+    assert titles(report("unused")) == []
+    assert titles(report("unused", to="2026-03")) == ["Water"]
+    assert titles(report("unused", **{"from": "2026-03-03"})) == ["Soil"]
+    assert "no title can be judged" in report("unused", to="2025").notes[0]
+
+
+def test_a_title_is_not_called_unused_where_its_use_would_not_show(hold, load, report):
+    hold(
+        SOIL,
+        WATER,
+        "History||1050-124X|https://www.jstor.org/|||",
+        "Book||9780306406157|https://onlinelibrary.wiley.com/|||",
+    )
+    load(
+        [
+            record("visit", platform="jstor"),
+            record(platform="wiley", issn="0317-8471"),
+            record(platform="wiley", item="no title named"),
+        ]
+    )
+    table = report("unused")
+    assert [(row["title"], row["traced"]) for row in table.records()] == [("Water", 0.5)]
+    assert "would not show: 2 (jstor, wiley)" in table.notes[-1]
+
+
+def test_a_new_edition_replaces_its_package_and_a_bad_one_changes_nothing(hold, db):
+    hold(SOIL, WATER)
+    hold(WATER, name="Other.txt")
+    assert "in place of 2" in hold(SOIL, name="Provider_Global_All_2026-02-28 (1).txt")
+    with pytest.raises(FootfallError, match=r"row 3: a spreadsheet has rounded"):
+        hold(WATER, "Book|9.78031E+12|||||")
+    assert db.execute("SELECT package, title FROM holdings ORDER BY 1").fetchall() == [
+        ("Other", "Water"),
+        ("Provider_Global_All", "Soil"),
+    ]
+
+
+def test_the_commands(db_url, tmp_path):
+    (path := tmp_path / "mine.csv").write_text("Title;ISSN\nSoil;0317-8471\n")
+    assert (
+        "did you mean wiley"
+        in run("analyzer", "holdings", "load", path, "--platform", "wily", expect=1).stderr
+    )
+    run("analyzer", "holdings", "load", path, "--platform", "wiley")
+    listed = json.loads(run("analyzer", "holdings", "list", "--format", "json").stdout)
+    assert listed == [{"package": "mine", "platform": "wiley", "titles": 1}]
+    assert "Removed 1" in run("analyzer", "holdings", "remove", "mine").stderr

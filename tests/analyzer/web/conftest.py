@@ -1,0 +1,28 @@
+import pytest
+
+from analyzer.database.connection import connect
+from analyzer.web.access import Access
+from analyzer.web.app import create_app
+from analyzer.web.reader import Reader
+from tests.analyzer.web.campus import fill
+
+
+@pytest.fixture(scope="session")
+def campus_url(new_database, tmp_path_factory):
+    with new_database() as url:
+        with connect(url) as connection:
+            fill(connection, tmp_path_factory.mktemp("campus"))
+        yield url
+
+
+@pytest.fixture(scope="session")
+def reader(campus_url):
+    with Reader(campus_url, 30) as reader:
+        yield reader
+
+
+@pytest.fixture(scope="session")
+def client(reader):
+    app = create_app(reader, Access())
+    app.testing = True
+    return app.test_client()
