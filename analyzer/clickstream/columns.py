@@ -71,7 +71,7 @@ def group_sizes(connection: Connection, selection: Selection) -> dict[str, int]:
 
 def weekly_returns(connection: Connection, selection: Selection) -> dict[tuple[date, int], int]:
     """Visitors by the Monday of their first week ever, and the weeks since."""
-    ever = replace(selection, parameters=selection.parameters | {"first": date.min})
+    ever = replace(selection, parameters=selection.parameters | {"first": None})
     packs = ever.rows(connection, "SELECT day, visitors FROM visitor_columns WHERE {where} AND NOT pruned")
     mask = (1 << _WEEK_BITS) - 1
     came = _sorted(

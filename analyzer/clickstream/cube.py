@@ -1,21 +1,23 @@
 """Slices any fact by any of its dimensions, with subtotals.
 
-The facts are first added up by small numbers, one for each combination of a dimension's wanted values.
-Names are joined to the few rows that result.
+Dimensions are small and their keys dense, so each is read first and handed back as an array from key to
+number. A fact's row then finds its cell by adding a few look-ups, with no join and no text.
 """
 
 from __future__ import annotations
 
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from math import prod
 from typing import TYPE_CHECKING, Any
 
-from analyzer.clickstream.model import DIMENSIONS, FACTS, OPTIONAL_KEYS, Fact
+from analyzer.clickstream.model import COMPUTED_KEYS, DIMENSIONS, FACTS, OPTIONAL_KEYS, Fact
 from analyzer.clickstream.selection import Selection, select, website_groups
 from analyzer.database.sql import scalar
 from analyzer.reports.filters import Filters
 from analyzer.reports.table import Column, Table
+from analyzer.usage.tables import OTHER
 from collector.errors import FootfallError
 
 if TYPE_CHECKING:
@@ -47,17 +49,12 @@ def cube(
     chosen = FACTS[fact]
     measures = list(dict.fromkeys(measures)) or [name for name, m in chosen.measures.items() if m.default]
     selection = select(connection, filters)
-    parameters: dict[str, Any] = {f"is_{name}": _spellings(values) for name, values in where.items()}
-    if "group" in (*by, *where):
-        parameters["named_groups"] = [
-            name for name, label in website_groups(connection, filters).items() if name == label
-        ]
-    with connection.transaction():
-        # Freshly loaded facts have no statistics, and a loop over them would never end.
-        connection.execute("SET LOCAL enable_nestloop = off; SET LOCAL enable_mergejoin = off")
-        found = selection.rows(connection, _query(chosen, by, where, measures, selection), **parameters)
-        connection.execute("RESET enable_nestloop; RESET enable_mergejoin")
-    rows = _arranged(found, by, filters.top, subtotals) if len(found) > 1 or not by else []
+    grid = _grid(connection, by, where, filters)
+    query = _query(chosen, grid, measures, selection)
+    found = selection.rows(
+        connection, query, **{f"cells_of_{key}": cells for key, cells in grid.cells.items()}
+    )
+    rows = _arranged(found, by, grid, filters.top, subtotals) if len(found) > 1 or not by else []
     notes = []
     if rows and len(rows) < sum(subtotals or None not in row[: len(by)] for row in found):
         notes.append(f"Each level shows its top {filters.top:,}. --top gives more, and --top 0 all.")
@@ -115,86 +112,124 @@ def drilled(by: Sequence[str], into: Where) -> list[str]:
     return list(dict.fromkeys(DIMENSIONS[n].finer if n in into and n in DIMENSIONS else n for n in names))
 
 
-def _spellings(values: Sequence[str]) -> list[str]:
-    return ["" if value == NONE else value.strip() for value in values]
+@dataclass(frozen=True)
+class _Grid:
+    """A cell's number has a digit for each dimension: the place of its value."""
+
+    values: list[list[str]]  # of each dimension, in order
+    strides: list[int]  # what a step in each digit is worth
+    cells: dict[str, str]  # for each key, an SQL array of what it adds to the number, or -1 if it is left out
+    tested: set[str]  # the keys that can be left out
 
 
-def _query(fact: Fact, by: Sequence[str], where: Where, measures: Sequence[str], selection: Selection) -> str:
+def _grid(connection: Connection, by: Sequence[str], where: Where, filters: Filters) -> _Grid:
+    members = {name: _members(connection, name, filters) for name in dict.fromkeys([*by, *where])}
+    values = [list(dict.fromkeys(members[name].values())) for name in by]
+    strides = [prod(len(inner) or 1 for inner in values[place + 1 :]) for place in range(len(by))]
+    if prod(map(len, values)) >= 1 << 63:
+        raise FootfallError("these dimensions have too many combinations; leave one out of --by")
+    adds: dict[str, dict[int, int]] = {}
+    for name, own, stride in zip(by, values, strides, strict=True):
+        worth = {value: place * stride for place, value in enumerate(own)}
+        earlier = adds.get(DIMENSIONS[name].key, {})
+        adds[DIMENSIONS[name].key] = {
+            id: earlier.get(id, 0) + worth[value] for id, value in members[name].items()
+        }
+    for name, texts in where.items():
+        wanted = {text.strip().casefold() for text in texts}
+        earlier = adds.get(DIMENSIONS[name].key, dict.fromkeys(members[name], 0))
+        adds[DIMENSIONS[name].key] = {
+            id: earlier[id]
+            for id, value in members[name].items()
+            if id in earlier and value.casefold() in wanted
+        }
+    cells = {key: _sql_array(numbers) for key, numbers in adds.items()}
+    return _Grid(values, strides, cells, {DIMENSIONS[name].key for name in where})
+
+
+def _members(connection: Connection, name: str, filters: Filters) -> dict[int, str]:
+    """The dimension's value for each key, in the order of the values."""
+    dimension = DIMENSIONS[name]
+    query = (
+        f"SELECT id, {dimension.value} FROM {dimension.table} AS members ORDER BY {dimension.order or 'id'}"
+    )
+    found = connection.execute(query, binary=True).fetchall()
+    if name == "group":
+        labels = website_groups(connection, filters)
+        return {id: labels.get(group, OTHER) for id, group in found}
+    return {id: value or NONE for id, value in found + [(0, NONE)] * (dimension.key in OPTIONAL_KEYS)}
+
+
+def _sql_array(numbers: dict[int, int]) -> str:
+    first, last = min(numbers, default=0), max(numbers, default=0)
+    return f"[{first}:{last}]={{{','.join([str(numbers.get(id, -1)) for id in range(first, last + 1)])}}}"
+
+
+def _query(fact: Fact, grid: _Grid, measures: Sequence[str], selection: Selection) -> str:
     totals = [fact.measures[name].total for name in measures]
-    parts = [
-        f"{sql} AS {part}"
-        for part, sql in fact.parts.items()
-        if any(f"({part})" in total for total in totals)
-    ]
-    conditions = [selection.where("fact.day", grouped="profile_id" not in fact.keys)]
-    if selection.filters.group and "profile_id" in fact.keys:
+    parts = [part for part in fact.parts if any(f"({part})" in total for total in totals)]
+    keys = ["cell", "visitor"] if "visitors" in measures else ["cell"]
+    lookups = {key: f"(%(cells_of_{key})s::bigint[])[{COMPUTED_KEYS.get(key, key)}]" for key in grid.cells}
+    has_profile = "profile_id" in fact.keys
+    conditions = [selection.where(grouped=not has_profile), *(f"{lookups[key]} >= 0" for key in grid.tested)]
+    if selection.filters.group and has_profile:
         conditions.append(
-            "profile_id = ANY(ARRAY(SELECT id FROM profiles WHERE group_name = ANY(%(groups)s::text[])))"
+            "profile_id IN (SELECT id FROM profiles WHERE group_name = ANY(%(groups)s::text[]))"
         )
-    classes, fact_joins, label_joins = ["fact.visitor"] if "visitors" in measures else [], [], []
-    for key in dict.fromkeys(DIMENSIONS[name].key for name in (*by, *where)):
-        shown, tested = ([name for name in names if DIMENSIONS[name].key == key] for names in (by, where))
-        members = _members(shown, tested)
-        outer = key in OPTIONAL_KEYS and all("" in _spellings(where[name]) for name in tested)
-        fact_joins.append(f"{'LEFT ' * outer}JOIN ({members}) AS of_{key} ON of_{key}.id = fact.{key}")
-        if outer and tested:
-            conditions.append(f"(fact.{key} IS NULL OR of_{key}.id IS NOT NULL)")
-        if shown:
-            classes.append(f"of_{key}.class AS class_{key}")
-            label_joins.append(f"LEFT JOIN ({members}) AS of_{key} ON of_{key}.id = class_{key}")
-    labels = [f"coalesce(of_{DIMENSIONS[name].key}.{name}_value, '')" for name in by]
-    orders = [f"min({name}_order)" if DIMENSIONS[name].order else "NULL" for name in by]
-    return f"""
-        SELECT {", ".join([*labels, *orders, *totals])}
-        FROM (
-            SELECT {", ".join([*classes, *parts])}
-            FROM {fact.table} AS fact {" ".join(fact_joins)}
-            WHERE {" AND ".join(conditions)}
-            GROUP BY {", ".join(str(n + 1) for n in range(len(classes))) or "()"}
-        ) AS sums {" ".join(label_joins)}
-        GROUP BY {f"ROLLUP ({', '.join(labels)})" if by else "()"}
-        ORDER BY {f"grouping({', '.join(labels)}) DESC" if by else "1"}"""
-
-
-def _members(shown: Sequence[str], tested: Sequence[str]) -> str:
-    """The rows of one dimension table that pass the tests. Those that show alike share a `class`."""
-    columns = ["id"]
-    if shown:
-        values = [f'({DIMENSIONS[name].value}) COLLATE "C"' for name in shown]
-        columns.append(f"min(id) OVER (PARTITION BY {', '.join(values)}) AS class")
-        columns += [f"{value} AS {name}_value" for name, value in zip(shown, values, strict=True)]
-        columns += [f"{DIMENSIONS[name].order} AS {name}_order" for name in shown if DIMENSIONS[name].order]
-    tests = [
-        f"""lower(coalesce({DIMENSIONS[name].value}, '') COLLATE "C") =
-            ANY(ARRAY(SELECT lower(wanted COLLATE "C") FROM unnest(%(is_{name})s::text[]) AS wanted))"""
-        for name in tested
+    source = f"{fact.table} AS fact"
+    if "first_day" in lookups:
+        source += " LEFT JOIN (SELECT visitor, first_seen FROM visitors) AS firsts USING (visitor)"
+    columns = [" + ".join(lookups.values()) or "0", *keys[1:], *(fact.parts[part] for part in parts)]
+    digits = [f"digit_{place}" for place in range(len(grid.strides))]
+    sums = [
+        *(
+            f"cell / {stride} %% {len(values) or 1} AS {digit}"
+            for digit, stride, values in zip(digits, grid.strides, grid.values, strict=True)
+        ),
+        *keys,
+        *(f"sum({part}) AS {part}" for part in parts),
     ]
-    table = DIMENSIONS[[*shown, *tested][0]].table
-    return f"SELECT {', '.join(columns)} FROM {table} AS dimension WHERE {' AND '.join(tests) or 'true'}"
+    # The empty second branch hides the keys' statistics. By them the planner would expect nearly a cell
+    # for each row, and not add up in parallel.
+    return f"""
+        WITH cells ({", ".join([*keys, *parts])}) AS (
+            SELECT {", ".join(columns)} FROM {source} WHERE {" AND ".join(conditions)}
+            UNION ALL
+            SELECT {", ".join(columns)} FROM {source} WHERE false
+        ),
+        sums AS MATERIALIZED (SELECT {", ".join(sums)} FROM cells GROUP BY {", ".join(keys)})
+        SELECT {", ".join([*digits, *totals])}
+        FROM sums
+        WHERE cell >= 0  -- not of a member that an ingest has added meanwhile
+        GROUP BY {f"ROLLUP ({', '.join(digits)})" if digits else "()"}"""
 
 
-def _arranged(found: list[Any], by: Sequence[str], top: int | None, subtotals: bool) -> list[tuple[Any, ...]]:
-    """Each subtotal follows its rows. `found` has labels, then orders, then measures, and the total first."""
+def _arranged(
+    found: list[Any], by: Sequence[str], grid: _Grid, top: int | None, subtotals: bool
+) -> list[tuple[Any, ...]]:
+    """Each subtotal follows its rows. `found` has digits, which are None in subtotals, and then measures."""
     width = len(by)
-    below: dict[tuple[str, ...], list[Any]] = {}
-    for row in found[1:]:
-        path = tuple(label for label in row[:width] if label is not None)
-        below.setdefault(path[:-1], []).append(row)
+    below: dict[tuple[int, ...], list[Any]] = {}
+    for row in found:
+        path = row[:width]
+        if path and path[0] is not None:
+            below.setdefault(path[: (*path, None).index(None) - 1], []).append(row)
     rows: list[tuple[Any, ...]] = []
 
     def add(row: Any, depth: int) -> None:
         if depth < width:
-            children = below.get(row[:depth], [])
+            children, values = below.get(row[:depth], []), grid.values[depth]
             if DIMENSIONS[by[depth]].order:
-                children.sort(key=lambda child: (child[width + depth] is None, child[width + depth]))
+                children.sort(key=lambda child: child[depth])
             else:
-                children = sorted(children, key=lambda child: (-(child[2 * width] or 0), child[depth]))[:top]
+                children = sorted(children, key=lambda child: (-(child[width] or 0), values[child[depth]]))[
+                    :top
+                ]
             for child in children:
                 add(child, depth + 1)
         if subtotals or depth == width:
-            rows.append(
-                (*(ALL if label is None else label or NONE for label in row[:width]), *row[2 * width :])
-            )
+            labels = (grid.values[place][row[place]] if place < depth else ALL for place in range(width))
+            rows.append((*labels, *row[width:]))
 
-    add(found[0], 0)
+    add(next(row for row in found if not by or row[0] is None), 0)
     return rows

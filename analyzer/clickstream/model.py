@@ -8,8 +8,8 @@ from analyzer.reports.table import Kind
 
 @dataclass(frozen=True)
 class Dimension:
-    key: str  # the fact's column
-    table: str  # has the key as `id`
+    key: str  # the fact's column, or one of COMPUTED_KEYS
+    table: str  # has the key, a small whole number, as `id`
     value: str  # SQL over the table
     order: str = ""  # SQL, where the values have an order of their own
     finer: str = ""  # the dimension that a drill-down goes on to
@@ -26,7 +26,7 @@ class Measure:
 class Fact:
     table: str
     keys: frozenset[str]
-    parts: Mapping[str, str]  # aggregates of its rows that can be added up again
+    parts: Mapping[str, str]  # SQL over one of its rows, to be added up
     measures: Mapping[str, Measure]
 
     @property
@@ -34,15 +34,9 @@ class Fact:
         return [name for name, dimension in DIMENSIONS.items() if dimension.key in self.keys]
 
 
-_DATES = "(SELECT day AS id, * FROM dates)"
+_DATES = "(SELECT day - date '1969-12-01' AS id, * FROM dates)"
 _TIMES = "(SELECT minute AS id, * FROM times_of_day)"
 _STEPS = "(SELECT letter::integer AS id, name, position FROM steps UNION ALL SELECT ascii('-'), '', 99)"
-_VISITORS = (
-    "(SELECT visitor AS id, first_seen AT TIME ZONE (SELECT local_zone()) AS first_seen FROM visitors)"
-)
-_GROUP = (
-    "CASE WHEN group_name = '' OR group_name = ANY(%(named_groups)s::text[]) THEN group_name ELSE 'other' END"
-)
 
 DIMENSIONS = {
     "year": Dimension("day", _DATES, "year", "year", "quarter"),
@@ -66,17 +60,15 @@ DIMENSIONS = {
     "country": Dimension("geography_id", "geographies", "country", finer="province"),
     "province": Dimension("geography_id", "geographies", "province", finer="city"),
     "city": Dimension("geography_id", "geographies", "city"),
-    "group": Dimension("profile_id", "profiles", _GROUP),
+    "group": Dimension("profile_id", "profiles", "group_name"),
     "device": Dimension("profile_id", "profiles", "device", finer="browser"),
     "browser": Dimension("profile_id", "profiles", "browser"),
-    "first_seen": Dimension(
-        "visitor", _VISITORS, "to_char(first_seen, 'YYYY-MM')", "date_trunc('month', first_seen)"
-    ),
+    "first_seen": Dimension("first_day", _DATES, "month", "month"),
     "section": Dimension("page_id", "pages", "section", finer="page"),
     "parent": Dimension("page_id", "pages", "parent", finer="page"),
     "page": Dimension("page_id", "pages", "path", finer="next_page"),
     "next_page": Dimension("next_page_id", "pages", "path"),
-    "step": Dimension("step_id", _STEPS, "name", "position", "page"),
+    "step": Dimension("step", _STEPS, "name", "position", "page"),
     "entry_section": Dimension("entry_page_id", "pages", "section", finer="entry_page"),
     "entry_page": Dimension("entry_page_id", "pages", "path"),
     "exit_section": Dimension("exit_page_id", "pages", "section", finer="exit_page"),
@@ -85,8 +77,14 @@ DIMENSIONS = {
     "product": Dimension("product_id", "products", "code"),
     "product_name": Dimension("product_id", "products", "name"),
 }
-# These keys can be null, or lead nowhere.
-OPTIONAL_KEYS = frozenset({"product_id", "next_page_id", "visitor"})
+COMPUTED_KEYS = {
+    "day": "day - date '1969-12-01'",
+    "step": "step::integer",
+    "first_day": "coalesce((first_seen AT TIME ZONE (SELECT local_zone()))::date - date '1969-12-01', 0)",
+    "product_id": "coalesce(product_id, 0)",
+    "next_page_id": "coalesce(next_page_id, 0)",
+}
+OPTIONAL_KEYS = frozenset({"first_day", "product_id", "next_page_id"})  # 0 stands for none
 
 
 def _count(part: str) -> Measure:
@@ -98,7 +96,7 @@ def _ratio(kind: Kind, part: str, whole: str, default: bool = False) -> Measure:
 
 
 _ARRIVAL = frozenset({"day", "site_id", "channel_id", "promotion_id"})
-_VISIT = _ARRIVAL | {"minute", "geography_id", "profile_id", "visitor"}
+_VISIT = _ARRIVAL | {"minute", "geography_id", "profile_id", "first_day"}
 _SESSIONS = {
     **{part: _count(part) for part in ("sessions", "page_views", "bounces", "conversions")},
     "bounce_rate": _ratio("share", "bounces", "sessions"),
@@ -114,23 +112,23 @@ FACTS = {
         "sessions",
         _VISIT | {"entry_page_id", "exit_page_id"},
         {
-            "sessions": "count(*)",
-            "page_views": "sum(page_views)",
-            "bounces": "count(*) FILTER (WHERE bounce)",
-            "conversions": "count(*) FILTER (WHERE converted)",
-            "seconds": "sum(seconds)",
+            "sessions": "1",
+            "page_views": "page_views",
+            "bounces": "bounce::integer",
+            "conversions": "converted::integer",
+            "seconds": "seconds",
         },
         _SESSIONS | _DISTINCT_VISITORS,
     ),
     "page_views": Fact(
-        "(SELECT *, step::integer AS step_id FROM page_views)",
-        _VISIT | {"page_id", "next_page_id", "product_id", "step_id"},
+        "page_views",
+        _VISIT | {"page_id", "next_page_id", "product_id", "step"},
         {
-            "page_views": "sum(views)",
-            "entries": "count(*) FILTER (WHERE is_entry)",
-            "exits": "count(*) FILTER (WHERE next_page_id IS NULL AND session_id IS NOT NULL AND views > 0)",
-            "timed": "count(seconds)",
-            "seconds": "sum(seconds)",
+            "page_views": "views",
+            "entries": "is_entry::integer",
+            "exits": "(next_page_id IS NULL AND session_id IS NOT NULL AND views > 0)::integer",
+            "timed": "(seconds IS NOT NULL)::integer",
+            "seconds": "seconds",
         },
         {
             "page_views": _count("page_views"),
@@ -143,16 +141,13 @@ FACTS = {
     "daily": Fact(
         "daily_totals",
         _ARRIVAL,
-        {
-            p: f"sum({p})"
-            for p in ("sessions", "page_views", "bounces", "conversions", "seconds", "orders", "revenue")
-        },
+        {p: p for p in ("sessions", "page_views", "bounces", "conversions", "seconds", "orders", "revenue")},
         _SESSIONS | _SALES,
     ),
     "orders": Fact(
         "(SELECT *, '' AS group_name FROM order_lines)",
         _ARRIVAL | {"product_id"},
-        {"lines": "count(*)", "units": "sum(quantity)", "revenue": "sum(amount)"},
+        {"lines": "1", "units": "quantity", "revenue": "amount"},
         {"order_lines": _count("lines"), "units": _count("units"), "revenue": _SALES["revenue"]},
     ),
 }

@@ -28,7 +28,11 @@ class Selection:
     notes: list[str]
 
     def where(self, day: str = "day", grouped: bool = True) -> str:
-        conditions = [f"{day} BETWEEN %(first)s AND %(last)s"]
+        conditions = ["true"]
+        if self.parameters["first"]:
+            conditions.append(f"{day} >= %(first)s")
+        if self.parameters["last"]:
+            conditions.append(f"{day} <= %(last)s")
         if self.parameters["sites"] is not None:
             conditions.append("site_id = ANY(%(sites)s::integer[])")
         if self.parameters["groups"] is not None and grouped:
@@ -66,8 +70,8 @@ def select(connection: Connection, filters: Filters) -> Selection:
     if filters.group:
         groups = groups_named(website_groups(connection, filters), filters.group, notes)
     parameters = {
-        "first": filters.first_day or date.min,
-        "last": filters.last_day or date.max,
+        "first": filters.first_day,
+        "last": filters.last_day,
         "sites": sites,
         "groups": groups,
         "by": filters.by,

@@ -183,9 +183,7 @@ def test_every_dimension_splits_the_whole_of_its_fact(shop, fact):
         assert total[1:] == whole
         assert sum(part[1] for part in parts) == whole[0]
         for part in (parts[0], parts[-1]):
-            assert cube(
-                shop, fact, [], {name: [part[0].upper().replace("(NONE)", "(none)")]}, Filters(), measures
-            ).rows == [part[1:]]
+            assert cube(shop, fact, [], {name: [part[0].upper()]}, Filters(), measures).rows == [part[1:]]
 
 
 def test_drilling_down(shop):
