@@ -38,9 +38,11 @@ SELECT time, id, visitor, cookie, CASE WHEN starts_with(rule, 'event/') THEN 0 E
     group_name, device, browser, country, province, city,
     referrer, referrer_engine, campaign, campaign_source, campaign_medium
 FROM (
-    SELECT * FROM events WHERE {within}
+    SELECT * FROM events WHERE ({within}) AND is_page_view(events)
     UNION ALL
     SELECT again.*
-    FROM outer_views, LATERAL (SELECT * FROM events WHERE time = outer_views.time AND id = event_id LIMIT 1) AS again
+    FROM outer_views, LATERAL (
+        SELECT * FROM events WHERE time = outer_views.time AND id = event_id AND is_page_view(events) LIMIT 1
+    ) AS again
 ) AS near
-WHERE is_page_view(template_set, action, robot, method, status) AND id NOT IN (SELECT event_id FROM pruned_views);
+WHERE id NOT IN (SELECT event_id FROM pruned_views);

@@ -1,11 +1,13 @@
 -- The facts of the clickstream star, and the totals that the reports read; see docs/warehouse.md.
 
--- Assets never become records. Redirects and parts of a download (206) show no page.
-CREATE FUNCTION is_page_view(template_set text, action text, robot boolean, method text, status smallint)
-RETURNS boolean LANGUAGE sql IMMUTABLE PARALLEL SAFE
-RETURN template_set = 'site' AND action <> 'visit' AND NOT robot
-    AND (status IS NULL OR status BETWEEN 200 AND 203 OR status = 304)
-    AND (method IS NULL OR method = 'GET' OR method = 'POST');
+-- Images, scripts, styles and fonts never become records. Redirects and parts of a download (206) show no
+-- page, and nor does what only programs read.
+CREATE FUNCTION is_page_view(event events) RETURNS boolean LANGUAGE sql IMMUTABLE PARALLEL SAFE
+RETURN event.template_set = 'site' AND event.action <> 'visit' AND NOT event.robot
+    AND coalesce(event.status, 200) IN (200, 201, 202, 203, 304)
+    AND coalesce(event.method, 'GET') IN ('GET', 'POST')
+    AND (event.step IS NOT NULL OR event.content_type IS DISTINCT FROM 'application/json'
+        AND coalesce(event.url, '') NOT IN ('/robots.txt', '/ads.txt', '/sitemap.xml', '/manifest.json'));
 
 -- One row per page view, or per total of an analytics export, which has no session or visitor.
 -- Its channel, promotion, geography and profile are those of its session.

@@ -6,8 +6,8 @@ SELECT time, id, visitor, template_set, platform, source, coalesce(group_name, '
     CASE WHEN action = 'search' AND NOT page_turn AND coalesce(status, 200) IN (200, 304)
         THEN left(coalesce(query, ''), {longest_query})
     END AS query,
-    CASE WHEN is_page_view(template_set, action, robot, method, status)
-        AND NOT starts_with(coalesce(rule, ''), 'event/') THEN left(nullif(referrer_query, ''), {longest_query})
+    CASE WHEN is_page_view(events) AND NOT starts_with(coalesce(rule, ''), 'event/')
+        THEN left(nullif(referrer_query, ''), {longest_query})
     END AS referrer_query
 FROM events
 WHERE ({within_reach}) AND (action = 'search' OR referrer_query IS NOT NULL)

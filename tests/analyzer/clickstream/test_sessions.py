@@ -166,6 +166,7 @@ def test_a_session_of_many_days_is_extended(db, load):
 
 def test_what_is_a_page_view(db, load):
     failures = [{"robot": True}, {"status": 404}, {"status": 500}, {"status": 301}, {"method": "HEAD"}]
+    failures += [{"path": "/robots.txt"}, {"content_type": "application/json"}]
     load([view(**fields) for fields in [*failures, {"set": "library"}, {"status": 304}, {"query": "tent"}]])
     assert report(db, "traffic", "sessions", "page_views", "bounces") == [(1, 2, 0)]
 
