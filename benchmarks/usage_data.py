@@ -1,6 +1,5 @@
 """Two years of a large university's records, long-tailed in visitors, platforms, titles, items and queries."""
 
-from collections.abc import Iterator
 from datetime import UTC, date, datetime, timedelta
 from itertools import repeat
 from typing import Any
@@ -59,7 +58,7 @@ def _scrambled(numbers: Numbers, salt: int) -> NDArray[np.uint64]:
     mixed = (numbers.astype(np.uint64) + np.uint64(salt)) * np.uint64(0x9E3779B97F4A7C15)
     mixed = (mixed ^ (mixed >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
     mixed = (mixed ^ (mixed >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
-    return mixed ^ (mixed >> np.uint64(31))
+    return np.asarray(mixed ^ (mixed >> np.uint64(31)), np.uint64)
 
 
 def _skewed(uniform: NDArray[np.float64], size: int, power: int) -> Numbers:
@@ -101,9 +100,6 @@ class Campus:
         self._isbns = _objects([*(None if n % 5 else f"978{n:010}" for n in range(TITLES)), None])
         self._words = _objects(a + b + c for a in _SYLLABLES[:12] for b in _SYLLABLES for c in _SYLLABLES)
 
-    def days(self, numbers: range) -> Iterator[list[Record]]:
-        return map(self.day, numbers)
-
     def day(self, number: int, draw: int = 0) -> list[Record]:
         """One day's records, in order of time. Another `draw` gives others."""
         chance = np.random.default_rng([self._seed, number, draw])
@@ -135,7 +131,9 @@ class Campus:
         columns["bytes"] = chance.integers(2_000, 3_000_000, len(kind)).tolist()
         fields = msgspec.structs.fields(Record)
         last = max(place for place, field in enumerate(fields) if field.name in columns)
-        return list(map(Record, *(columns.get(field.name, repeat(field.default)) for field in fields[: last + 1])))
+        return list(
+            map(Record, *(columns.get(field.name, repeat(field.default)) for field in fields[: last + 1]))
+        )
 
     def _columns(self, kind: Numbers, visitor: Numbers, item: Numbers, query: Numbers) -> dict[str, Any]:
         def where(chosen: NDArray[np.bool_], values: Any) -> Any:
@@ -152,7 +150,9 @@ class Campus:
         named, searched, seen = kind < _BROWSE, (kind == _SEARCH) | (kind == _NEXT_PAGE), kind != _VISIT
         pairs = zip(platform[named].tolist(), item[named].tolist(), strict=True)
         dois = where(named, [f"10.{5000 + prefix}/article.{number}" for prefix, number in pairs])
-        first, second, third = (self._words[_owner(query[searched] * 3 + n, len(self._words), 2)] for n in range(3))
+        first, second, third = (
+            self._words[_owner(query[searched] * 3 + n, len(self._words), 2)] for n in range(3)
+        )
         queries = where(searched, first + " " + second + " " + third)
         tail = np.where(named, dois, "current")
         tail[searched] = first + "+" + second + "+" + third

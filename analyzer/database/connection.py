@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from importlib import import_module
 from typing import TYPE_CHECKING, Any, TypeAlias
 from urllib.parse import quote
@@ -75,6 +75,13 @@ def open_connection(url: str) -> Iterator[Connection]:
         raise DatabaseUnavailable(f"the database failed: {_first_line(error)}") from None
     except (psycopg.errors.InsufficientPrivilege, psycopg.errors.ReadOnlySqlTransaction) as error:
         raise FootfallError(f"the database refused: {_first_line(error)}") from None
+
+
+def second_connection(connection: Connection) -> AbstractContextManager[Connection]:
+    """To the same database."""
+    from psycopg.conninfo import make_conninfo
+
+    return open_connection(make_conninfo(connection.info.dsn, password=connection.info.password or None))
 
 
 def configure(connection: Connection) -> None:

@@ -16,8 +16,6 @@ _WORN = """SELECT relid::regclass::text, n_dead_tup > 10000 + n_live_tup / 5
 
 
 def tidy(connection: Connection) -> None:
-    if connection.info.transaction_status.name != "IDLE":  # statistics count only what is committed
-        return
     connection.execute("SELECT pg_stat_force_next_flush()")
     if worn := connection.execute(_WORN).fetchall():
         connection.execute(f"SET {_SAMPLE}")

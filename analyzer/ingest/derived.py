@@ -13,18 +13,17 @@ are where the last prune cut: the start of a month in the institution's time zon
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor, wait
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from importlib import import_module
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
+from analyzer.database.connection import Connection, second_connection
 from analyzer.database.sql import scalar, sole_writer
 from analyzer.database.tidy import tidy
 
-if TYPE_CHECKING:
-    from analyzer.database.connection import Connection
-
-# In the order in which they run.
+# In the order in which they run; the first runs beside the others.
 AREAS: tuple[str, ...] = (
     # Use of platforms
     "analyzer.usage.derive",
@@ -89,14 +88,38 @@ def mark_everything_stale(connection: Connection) -> None:
 
 def update_derived(connection: Connection) -> None:
     with sole_writer(connection):
-        for area in AREAS:
-            with connection.transaction():
-                slots: dict[str, list[datetime]] = {}
-                taken = "DELETE FROM stale_slots WHERE area = %s RETURNING template_set, slot"
-                for template_set, slot in connection.execute(taken, [area], binary=True):
-                    slots.setdefault(template_set, []).append(slot)
-                if slots.pop(_CLEAR, None):
-                    import_module(area).clear(connection, scalar(connection, "SELECT pruned_before()"))
-                if slots:
-                    import_module(area).update(connection, Touched(slots))
-        tidy(connection)
+        if connection.info.transaction_status.name == "IDLE":
+            _update_side_by_side(connection)
+            tidy(connection)
+        else:  # another connection would not see the caller's events
+            for area in AREAS:
+                _update(connection, area)
+
+
+def _update_side_by_side(connection: Connection) -> None:
+    """The first area costs as much as the rest together, and none of them reads its tables."""
+    if not scalar(connection, "SELECT true FROM stale_slots LIMIT 1"):
+        return
+    with second_connection(connection) as second, ThreadPoolExecutor(1) as thread:
+        first = thread.submit(_update, second, AREAS[0])
+        try:
+            for area in AREAS[1:]:
+                _update(connection, area)
+            first.result()
+        finally:
+            while not first.done():  # interrupted
+                second.cancel_safe()
+                wait([first], timeout=0.1)
+
+
+def _update(connection: Connection, area: str) -> None:
+    with connection.transaction():
+        connection.execute("SELECT pg_stat_force_next_flush()")  # so that `tidy` sees what this changes
+        slots: dict[str, list[datetime]] = {}
+        taken = "DELETE FROM stale_slots WHERE area = %s RETURNING template_set, slot"
+        for template_set, slot in connection.execute(taken, [area], binary=True):
+            slots.setdefault(template_set, []).append(slot)
+        if slots.pop(_CLEAR, None):
+            import_module(area).clear(connection, scalar(connection, "SELECT pruned_before()"))
+        if slots:
+            import_module(area).update(connection, Touched(slots))

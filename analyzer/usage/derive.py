@@ -12,13 +12,19 @@ from typing import TYPE_CHECKING
 from analyzer.database.sql import load_sql, run_script, scalar
 from analyzer.ingest.derived import Span, Touched, merged
 from analyzer.usage.hours import HOUR, bounds, slices, stale_hours
-from analyzer.usage.tables import ITEM_METRICS, SMALLEST_GROUP, TITLE_METRICS
+from analyzer.usage.tables import ITEM_METRICS, PLATFORM_METRICS, SMALLEST_GROUP, TITLE_METRICS
 
 if TYPE_CHECKING:
     from analyzer.database.connection import Connection
 
 _TABLES = ("platform_hours", "platform_days", "item_hours", "item_months", "title_months", "group_samples")
-_DURING = "period >= %(start)s AND period < %(end)s"
+_PIECES_AT_ONCE = 4
+# New events have no statistics yet, so the planner takes them for too few to share out.
+_IN_PARALLEL = """SET LOCAL parallel_setup_cost = 0; SET LOCAL parallel_tuple_cost = 0;
+SET LOCAL min_parallel_table_scan_size = '1TB'; SET LOCAL min_parallel_index_scan_size = '1TB';
+{};
+RESET parallel_setup_cost; RESET parallel_tuple_cost;
+RESET min_parallel_table_scan_size; RESET min_parallel_index_scan_size"""
 
 
 def update(connection: Connection, touched: Touched) -> None:
@@ -57,36 +63,36 @@ def match_holdings(connection: Connection) -> None:
 def _update_month(connection: Connection, month: datetime, runs: list[Span]) -> None:
     had_items = scalar(connection, "SELECT true FROM item_months WHERE period = %s LIMIT 1", [month])
     during = " OR ".join(f"period >= '{run.start}' AND period < '{run.end}'" for run in runs)
-    changes = f"(SELECT * FROM item_hours WHERE {during}) AS changes"
-    if had_items:
-        negated = ", ".join(f"-{name} AS {name}" for name in TITLE_METRICS)
-        connection.execute(
-            f"""CREATE TEMPORARY TABLE gone AS WITH old AS (DELETE FROM item_hours WHERE {during} RETURNING *)
-            SELECT period, item_key, title, {negated}, platform, group_name, source, item FROM old"""
-        )
-        changes = f"(SELECT * FROM item_hours WHERE {during} UNION ALL SELECT * FROM gone) AS changes"
-    for run in runs:
-        _count(connection, run)
+    columns = "item_key, title, platform, group_name, source, item"
+    negated = ", ".join(f"-{name} AS {name}" for name in TITLE_METRICS)
+    connection.execute(
+        f"""CREATE TEMPORARY TABLE gone AS WITH old AS (DELETE FROM item_hours WHERE {during} RETURNING *)
+        SELECT {columns}, {negated} FROM old"""
+    )
+    _count(connection, [piece for run in runs for piece in slices(connection, run)])
+    came = f"SELECT {columns}, {', '.join(TITLE_METRICS)} FROM item_hours WHERE {during}"
     months = load_sql(__file__, "months").format(
-        changes=changes,
+        changes=f"({came} UNION ALL TABLE gone) AS changes",
         add_to_items=_adding("period, platform, item_key", ITEM_METRICS, _ITEM_NAMES) if had_items else "",
         add_to_titles=_adding("period, group_name, title, source", TITLE_METRICS) if had_items else "",
     )
     run_script(connection, months, {"month": month})
-    if had_items:
-        connection.execute("DROP TABLE gone")
+    connection.execute("DROP TABLE gone")
+    script = load_sql(__file__, "days").format(sums=", ".join(f"sum({name})" for name in PLATFORM_METRICS))
     for days in merged(Span(_midnight(r.start), _midnight(r.end - HOUR) + timedelta(days=1)) for r in runs):
-        parameters = {**bounds(connection, days), "smallest_group": SMALLEST_GROUP}
-        run_script(connection, load_sql(__file__, "days"), parameters)
+        run_script(connection, script, {**bounds(connection, days), "smallest_group": SMALLEST_GROUP})
 
 
-def _count(connection: Connection, hours: Span) -> None:
-    connection.execute(
-        f"DELETE FROM platform_hours WHERE split IN (0, 1, 2, 3) AND {_DURING}", hours._asdict()
-    )
-    for piece in slices(connection, hours):
-        count = f"CREATE TEMPORARY TABLE counted AS {load_sql(__file__, 'count')}"
-        run_script(connection, count, bounds(connection, piece))
+def _count(connection: Connection, pieces: list[Span]) -> None:
+    """A window runs on one core, but the branches of a union can each have their own."""
+    from psycopg import ClientCursor
+
+    quoted = ClientCursor(connection).mogrify
+    for first in range(0, len(pieces), _PIECES_AT_ONCE):
+        chosen = pieces[first : first + _PIECES_AT_ONCE]
+        branches = [f"({quoted(load_sql(__file__, 'count'), bounds(connection, piece))})" for piece in chosen]
+        count = f"CREATE TEMPORARY TABLE counted AS {' UNION ALL '.join(branches)}"
+        connection.execute(_IN_PARALLEL.format(count) if len(branches) > 1 else count)
         run_script(connection, load_sql(__file__, "hours"))
 
 

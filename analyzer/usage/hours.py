@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 HOUR = timedelta(hours=1)
 _SMALL_GAP_EVENTS = 2000  # counting so many again costs less than another round of statements
-_SLICE_EVENTS = 150_000  # sorts of this many stay in memory
+_SLICE_EVENTS = 50_000  # sorts of this many stay near the processor
 
 
 def month_of(time: datetime) -> datetime:

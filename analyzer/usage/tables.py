@@ -113,6 +113,8 @@ def title_condition(connection: Connection, identifier: str) -> str:
 def platform_rows(scope: Scope, *, platforms: bool = True, groups: bool = False, hours: bool = False) -> str:
     """Rows of `period` (a day, or an hour), `source` and PLATFORM_METRICS; `platform`, `group_name` if asked."""
     split = 2 * (not platforms and not scope.platform) + (not groups and scope.groups is None)
+    if hours and split == 0:
+        return f"(SELECT * FROM item_hours WHERE {scope.where()})"
     return (
         f"(SELECT * FROM platform_{'hours' if hours else 'days'} WHERE split = {split} AND {scope.where()})"
     )
@@ -134,7 +136,7 @@ def item_rows(scope: Scope, *, days: bool = False, only: Sequence[tuple[str, int
     columns = f"period, item_key, platform, item, title, {', '.join(ITEM_METRICS)}"
     months, rest = (None, [scope]) if days or not scope.fits_item_months else scope.by_months()
     keys = f"'{{{','.join(str(key) for _, key in only or ())}}}'::bigint[]"
-    chosen = "" if only is None else f" AND item_key = ANY({keys})"
+    chosen = " AND item IS NOT NULL" if only is None else f" AND item_key = ANY({keys})"
     parts = [f"SELECT {columns} FROM item_hours WHERE {part.where()}{chosen}" for part in rest]
     if months and only is None:
         parts.append(f"SELECT {columns} FROM item_months WHERE {each_month(months)}")

@@ -1,26 +1,26 @@
 -- Counts of platform use, derived from events by analyzer/usage/. docs/counting.md gives the rules and
 -- the views to query. Hours, days and months are the institution's. A visitor with no group has ''.
 
--- One row per hour, source and `split`: 0 is by platform and group, 1 by platform, 2 by group, and 3 by
--- neither. What a row is not split by is null.
+-- One row per hour, source and `split`: 1 is by platform, 2 by group, and 3 by neither. What a row is not
+-- split by is null.
 CREATE TABLE platform_hours (
     period                timestamp NOT NULL,
     split                 integer NOT NULL,
-    visits                bigint NOT NULL,
-    searches              bigint NOT NULL,
-    investigations        bigint NOT NULL,
-    unique_investigations bigint NOT NULL,
-    requests              bigint NOT NULL,
-    unique_requests       bigint NOT NULL,
-    denials               bigint NOT NULL,
-    unknown_status        bigint NOT NULL,
+    visits                integer NOT NULL,
+    searches              integer NOT NULL,
+    investigations        integer NOT NULL,
+    unique_investigations integer NOT NULL,
+    requests              integer NOT NULL,
+    unique_requests       integer NOT NULL,
+    denials               integer NOT NULL,
+    unknown_status        integer NOT NULL,
     platform              text COLLATE "C",
     group_name            text COLLATE "C",
     source                text COLLATE "C" NOT NULL
 );
-CREATE INDEX ON platform_hours (split, period, platform);
+CREATE INDEX ON platform_hours (split, period, platform, group_name);
 
--- The same by day; `period` is its midnight.
+-- The same by day, and with `split` 0: by both platform and group. `period` is the day's midnight.
 CREATE TABLE platform_days (LIKE platform_hours);
 CREATE INDEX ON platform_days (split, period, platform, group_name);
 
@@ -38,7 +38,9 @@ CREATE TABLE titles (
     ) STORED
 );
 
--- One row per hour, group, item, title and source. `item_key` is a hash of the platform and the item.
+-- One row per hour, group, item, title and source: the finest counts, from which all others are summed.
+-- `item_key` is a hash of the platform and the item. Visits, searches and requests with no known status
+-- are in rows with no `item`, whose key is the platform's.
 CREATE TABLE item_hours (
     period                      timestamp NOT NULL,
     item_key                    bigint NOT NULL,
@@ -50,10 +52,13 @@ CREATE TABLE item_hours (
     denials                     integer NOT NULL,
     unique_title_investigations integer NOT NULL,
     unique_title_requests       integer NOT NULL,
+    visits                      integer NOT NULL,
+    searches                    integer NOT NULL,
+    unknown_status              integer NOT NULL,
     platform                    text COLLATE "C" NOT NULL,
     group_name                  text COLLATE "C" NOT NULL,
     source                      text COLLATE "C" NOT NULL,
-    item                        text COLLATE "C" NOT NULL
+    item                        text COLLATE "C"
 );
 CREATE INDEX ON item_hours (period, group_name);
 CREATE INDEX ON item_hours (period, group_name) WHERE denials > 0;

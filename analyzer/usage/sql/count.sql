@@ -29,8 +29,9 @@ WITH judged AS (
 ),
 clicks AS (
     SELECT time, id, count, kind, platform, group_name, source, item, title_id, issn, isbn, person,
-        CASE WHEN kind = 4 THEN target ELSE coalesce(named_item, target # hashtextextended(platform, 1)) END
-            AS item_key,
+        CASE WHEN kind > 3 THEN hashtextextended(platform, 2)
+            ELSE coalesce(named_item, target # hashtextextended(platform, 1))
+        END AS item_key,
         lead(time) OVER (PARTITION BY person # target # greatest(kind, 2) ORDER BY time, id) AS next_click
     FROM judged
     WHERE kind IS NOT NULL
@@ -45,10 +46,10 @@ SELECT hour, time, id, person, item_key, kind, count,
     row_number() OVER (
         PARTITION BY timestamp_hash_extended(hour, person) # item_key # greatest(kind, 2) ORDER BY kind, time, id
     ) = 1 AS first_of_session,
-    CASE WHEN coalesce(title_id, issn, isbn) IS NOT NULL THEN
+    CASE WHEN kind <= 3 AND coalesce(title_id, issn, isbn) IS NOT NULL THEN
         hashtextextended(coalesce(title_id, ''), hashtextextended(coalesce(issn, ''),
             hashtextextended(coalesce(isbn, ''), hashtextextended(platform, 0))))
     END AS title,
-    platform, group_name, source, item, title_id, issn, isbn
+    platform, group_name, source, CASE WHEN kind <= 3 THEN item END AS item, title_id, issn, isbn
 FROM single_clicks
 WHERE hour >= %(start)s AND hour < %(end)s

@@ -1,10 +1,30 @@
--- Derives the days from `start` up to `end` again, in the session's time zone.
+-- Sums the days from `start` up to `end` again, in the session's time zone.
+DELETE FROM platform_hours WHERE split IN (1, 2, 3) AND period >= %(start)s AND period < %(end)s;
+INSERT INTO platform_hours
+SELECT period, grouping(platform, group_name), {sums}, platform, group_name, source
+FROM item_hours
+WHERE period >= %(start)s AND period < %(end)s
+GROUP BY period, source, GROUPING SETS (platform, group_name)
+ORDER BY 2, period, platform, group_name;
+
+INSERT INTO platform_hours
+SELECT period, 3, {sums}, NULL, NULL, source
+FROM platform_hours
+WHERE split = 2 AND period >= %(start)s AND period < %(end)s
+GROUP BY period, source;
+
 DELETE FROM platform_days WHERE split IN (0, 1, 2, 3) AND period >= %(start)s AND period < %(end)s;
 INSERT INTO platform_days
-SELECT period::date, split, sum(visits), sum(searches), sum(investigations), sum(unique_investigations),
-    sum(requests), sum(unique_requests), sum(denials), sum(unknown_status), platform, group_name, source
+SELECT period::date, 0, {sums}, platform, group_name, source
+FROM item_hours
+WHERE period >= %(start)s AND period < %(end)s
+GROUP BY period::date, platform, group_name, source
+ORDER BY period::date, platform, group_name;
+
+INSERT INTO platform_days
+SELECT period::date, split, {sums}, platform, group_name, source
 FROM platform_hours
-WHERE split IN (0, 1, 2, 3) AND period >= %(start)s AND period < %(end)s
+WHERE split IN (1, 2, 3) AND period >= %(start)s AND period < %(end)s
 GROUP BY period::date, split, platform, group_name, source
 ORDER BY split, period::date, platform, group_name;
 

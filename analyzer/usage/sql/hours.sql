@@ -1,25 +1,4 @@
--- Adds up `counted` into the tables by hour. Rows go in in the order of the index.
-INSERT INTO platform_hours
-SELECT hour, grouping(platform, group_name), sum(visits), sum(searches), sum(investigations),
-    sum(unique_investigations), sum(requests), sum(unique_requests), sum(denials), sum(unknown_status),
-    platform, group_name, source
-FROM (
-    SELECT hour, platform, group_name, source,
-        count(*) FILTER (WHERE kind = 4 AND first_of_session) AS visits,
-        coalesce(sum(count) FILTER (WHERE kind = 5), 0) AS searches,
-        coalesce(sum(count) FILTER (WHERE kind <= 2), 0) AS investigations,
-        count(*) FILTER (WHERE kind <= 2 AND first_of_session) AS unique_investigations,
-        coalesce(sum(count) FILTER (WHERE kind = 1), 0) AS requests,
-        count(*) FILTER (WHERE kind = 1 AND first_of_session) AS unique_requests,
-        coalesce(sum(count) FILTER (WHERE kind = 3), 0) AS denials,
-        coalesce(sum(count) FILTER (WHERE kind = 6), 0) AS unknown_status
-    FROM counted
-    WHERE kind <> 4 OR first_of_session
-    GROUP BY hour, platform, group_name, source
-) AS finest
-GROUP BY hour, source, CUBE (platform, group_name)
-ORDER BY 2, hour, platform;
-
+-- Adds up `counted` into item_hours. Rows go in in the order of the index.
 -- A title with an ISSN and no ISBN is a journal, and has no unique title counts.
 WITH firsts_of_title AS (
     SELECT DISTINCT ON (session_title) hour, item_key, title, kind, platform, group_name, source, item
@@ -33,7 +12,7 @@ uses AS (
     SELECT hour, item_key, title, kind, count, first_of_session, false AS first_of_title,
         platform, group_name, source, item
     FROM counted
-    WHERE kind <= 3
+    WHERE kind <> 4 OR first_of_session
     UNION ALL
     SELECT hour, item_key, title, kind, 0, false, true, platform, group_name, source, item
     FROM firsts_of_title
@@ -47,17 +26,20 @@ SELECT hour, item_key, title,
     coalesce(sum(count) FILTER (WHERE kind = 3), 0),
     count(*) FILTER (WHERE first_of_title),
     count(*) FILTER (WHERE kind = 1 AND first_of_title),
+    count(*) FILTER (WHERE kind = 4),
+    coalesce(sum(count) FILTER (WHERE kind = 5), 0),
+    coalesce(sum(count) FILTER (WHERE kind = 6), 0),
     min(platform), group_name, source, min(item)
 FROM uses
 GROUP BY hour, group_name, item_key, title, source
-ORDER BY hour, group_name, item_key, title, source;
+ORDER BY hour, group_name;
 
 INSERT INTO titles (title, platform, title_id, issn, isbn, holding)
 SELECT *, CASE WHEN EXISTS (SELECT FROM holdings) THEN (SELECT id FROM holding_of(platform, new.title_id, issn, isbn)) END
 FROM (
     SELECT title, min(platform) AS platform, min(title_id) AS title_id, min(issn) AS issn, min(isbn) AS isbn
     FROM counted
-    WHERE kind <= 3 AND title IS NOT NULL
+    WHERE title IS NOT NULL
     GROUP BY title
     HAVING (SELECT true FROM titles WHERE titles.title = counted.title) IS NULL
     ORDER BY title

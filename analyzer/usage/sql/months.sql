@@ -3,6 +3,7 @@ INSERT INTO item_months AS total
 SELECT %(month)s, item_key, max(title), sum(investigations), sum(unique_investigations), sum(requests),
     sum(unique_requests), sum(denials), platform, min(item)
 FROM {changes}
+WHERE item IS NOT NULL
 GROUP BY item_key, platform
 ORDER BY platform, item_key
 {add_to_items};

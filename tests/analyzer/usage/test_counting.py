@@ -88,7 +88,7 @@ def assert_agrees(db, events, zone):
 
     by_platform = "period, source, platform, group_name"
     for table, key, metrics, keys in [
-        ("platform_hours", by_platform, PLATFORM_METRICS, splits),
+        ("platform_hours", by_platform, PLATFORM_METRICS, lambda r, hour: splits(r, hour)[1:]),
         ("platform_days", by_platform, PLATFORM_METRICS, lambda r, hour: splits(r, hour.replace(hour=0))),
         (
             "title_months JOIN titles USING (title, platform)",
