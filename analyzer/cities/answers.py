@@ -16,7 +16,7 @@ import numpy as np
 from analyzer.cities.catalogue import Catalogue
 from analyzer.cities.lexicon import name_key
 from analyzer.cities.paper import KEYWORDS, MIN_SHARED, set_bits, subsets
-from analyzer.cities.ranking import NOTABLE_STRENGTH, Method, Suggestion, Wishes
+from analyzer.cities.ranking import NOTABLE_STRENGTH, Method, Suggestions, Wishes
 from analyzer.cities.storage import open_catalogue
 from analyzer.reports.table import Column, Row, Table, counts
 from analyzer.terms.extract import MAX_QUERY_CHARACTERS
@@ -35,8 +35,15 @@ def suggestion_columns(method: Method = "ranked") -> list[Column]:
     return [Column("rank", "count"), Column("city"), score, Column("features", "list"), Column("passage")]
 
 
-def _rows(suggestions: Sequence[Suggestion]) -> list[Row]:
-    return [(rank, s.city, s.score, list(s.features), s.passage) for rank, s in enumerate(suggestions, 1)]
+def _rows(*parts: Suggestions, top: int | None = None) -> Sequence[Row]:
+    """One part after another, with each city once."""
+    reasons: dict[str, Row] = {}
+    for part in parts:
+        for city, score, features, passage in zip(
+            part.cities, part.scores, part.features, part.passages, strict=True
+        ):
+            reasons.setdefault(city, (city, score, list(features), passage))
+    return [(rank, *row) for rank, row in enumerate(reasons.values(), 1)][:top]
 
 
 def _checked(text: str) -> str:
@@ -50,7 +57,7 @@ def search(connection: Connection, text: str, top: int = USUAL_TOP) -> Table:
     with open_catalogue(connection) as opened:
         found = opened.ranker().suggest(Wishes.each([_checked(text)]), top or len(opened.catalogue.names))
     nothing = "No guide fits these words. Name something that you would like to find there, such as beaches."
-    return Table(suggestion_columns(), _rows(found), opened.notes + [nothing] * (not found))
+    return Table(suggestion_columns(), _rows(found), opened.notes + [nothing] * (not found.cities))
 
 
 def match_features(
@@ -68,16 +75,16 @@ def match_features(
         everything = len(catalogue.names)
         mask = catalogue.keywords.mask(names)
         found = ranker.paper_matches([mask], top or everything)
+        rows = _rows(found)
         wanted = USUAL_TOP if top is None else top or everything
-        if method == "ranked" and len(found) < wanted:
-            matched = {suggestion.city for suggestion in found}
+        if method == "ranked" and len(rows) < wanted:
             others = ranker.suggest(Wishes(names, np.ones(len(names)), np.zeros(1, np.intp)), wanted)
-            found += [other for other in others if other.city not in matched][: wanted - len(found)]
+            rows = _rows(found, others, top=wanted)
     if method == "paper" and mask.bit_count() < MIN_SHARED:
         notes.append(f"The paper's method needs {MIN_SHARED} of its keywords; you gave {mask.bit_count()}.")
-    elif not found:
+    elif not rows:
         notes.append("No city matches these features.")
-    return Table(suggestion_columns(method), _rows(found), opened.notes + notes)
+    return Table(suggestion_columns(method), rows, opened.notes + notes)
 
 
 def _understood(catalogue: Catalogue, typed: Sequence[str]) -> tuple[list[str], list[str]]:

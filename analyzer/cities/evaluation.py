@@ -87,7 +87,7 @@ def evaluate(connection: Connection, cases: Sequence[Case], method: Method, each
             unknown.update(name for name in names if name_key(name) not in known)
             relevant = set(map(name_key, names))
             found = ranker.match(Wishes.each([case.query]), method, max(NDCG_DEPTH, len(relevant)))
-            rows.append((case.query, bool(found), *measures([name_key(s.city) for s in found], relevant)))
+            rows.append((case.query, bool(found.cities), *measures([*map(name_key, found.cities)], relevant)))
     notes = list(opened.notes)
     if unknown:
         examples = "; ".join(sorted(unknown)[:5])

@@ -55,7 +55,7 @@ def visitor_matches(
         nonlocal seen, matched
         for batch in batches:
             seen += len(batch.visitors)
-            matched += len({suggestion[0] for suggestion in batch.suggestions})
+            matched += batch.suggestions.ranks.count(1)
             yield batch._replace(visitors=[f"{visitor % (1 << 64):016x}" for visitor in batch.visitors])
 
     with (

@@ -7,6 +7,7 @@ bit masks. `subsets` is here to print their table.
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import product
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,6 +15,7 @@ from numpy.typing import NDArray
 from analyzer.cities.lexicon import name_key
 
 MIN_SHARED = 4
+_CACHED_CELLS = 1 << 16
 KEYWORDS = (
     *(
         "nature",
@@ -38,14 +40,15 @@ class Keywords:
 
     def __init__(self, names: Iterable[str]) -> None:
         self.names = sorted(set(names), key=name_key)
-        self._bits = {name_key(name): 1 << place for place, name in enumerate(self.names)}
+        self._spelled = {name: 1 << place for place, name in enumerate(self.names)}
+        self._bits = {name_key(name): bit for name, bit in self._spelled.items()}
         self._words = (len(self.names) + 63) // 64
         longest_first = sorted(self._bits, key=len, reverse=True)
         self._findall = re.compile("|".join(map(_whole_word, longest_first))).findall
 
     def mask(self, names: Iterable[str]) -> int:
         """Names that are no keywords are left out."""
-        return sum({self._bits.get(name_key(name), 0) for name in names})
+        return sum({self._spelled.get(name) or self._bits.get(name_key(name), 0) for name in names})
 
     def held_by(self, text: str) -> int:
         """The keywords that a text holds as whole words."""
@@ -78,11 +81,14 @@ def set_bits(mask: int) -> Iterator[int]:
         mask ^= lowest
 
 
-def shared_counts(visitors: NDArray[np.uint64], cities: NDArray[np.uint64]) -> NDArray[np.uint16]:
+def shared_counts(visitors: NDArray[np.uint64], cities: NDArray[np.uint64]) -> NDArray[np.int16]:
     """How many keywords each visitor (row) shares with each city (column); 0 where that is no match."""
-    counts = np.zeros((len(visitors), len(cities)), np.uint16)
-    for word in range(cities.shape[1]):
-        counts += np.bitwise_count(visitors[:, word, None] & cities[:, word])
+    counts = np.zeros((len(visitors), len(cities)), np.int16)
+    step = max(1, _CACHED_CELLS // len(cities))
+    for start, word in product(range(0, len(visitors), step), range(cities.shape[1])):
+        counts[start : start + step] += np.bitwise_count(
+            visitors[start : start + step, word, None] & cities[:, word]
+        )
     counts *= counts >= MIN_SHARED
     return counts
 

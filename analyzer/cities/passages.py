@@ -1,6 +1,5 @@
 """Cutting a guide into passages: the unit that is retrieved, and quoted as a reason."""
 
-import re
 from collections.abc import Iterator
 
 # About 50 to 120 English words: one topic, and within what a small embedding model reads well.
@@ -9,11 +8,14 @@ MAX_CHARACTERS = 700
 _SHORT_QUOTATION = 60
 _LONG_QUOTATION = 300
 
-_SENTENCE_END = re.compile(r" (?<=[.!?] )|(?<=[。！？]) ?")
+_SENTENCE_ENDS = [(f"{mark} ", f"{mark}\n") for mark in ".!?"]
+_WIDE_SENTENCE_ENDS = [(mark, f"{mark}\n") for mark in "。！？"]
 
 
-def sentences(text: str) -> list[str]:
-    return [sentence for sentence in _SENTENCE_END.split(text) if sentence]
+def sentences(line: str) -> list[str]:
+    for end, broken in _SENTENCE_ENDS if line.isascii() else _SENTENCE_ENDS + _WIDE_SENTENCE_ENDS:
+        line = line.replace(end, broken)
+    return list(filter(None, map(str.strip, line.split("\n"))))
 
 
 def _pieces(paragraph: str) -> Iterator[str]:

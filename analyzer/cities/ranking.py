@@ -35,13 +35,15 @@ _BLOCK_CELLS = 1 << 18  # the rows of one step fit the processor's cache
 Method = Literal["ranked", "paper"]
 
 
-class Suggestion(NamedTuple):
-    wisher: int  # the place of the search or visitor among those asked about
-    rank: int
-    city: str
-    score: float
-    features: tuple[str, ...]
-    passage: str
+class Suggestions(NamedTuple):
+    """Columns, with each wisher's cities together and the best first."""
+
+    wishers: list[int]  # the place of the search or visitor among those asked about
+    ranks: list[int]
+    cities: list[str]
+    scores: list[float]
+    features: list[tuple[str, ...]]
+    passages: list[str]
 
 
 class Wishes(NamedTuple):
@@ -70,7 +72,7 @@ def best_columns(scores: NDArray[Any], top: int) -> tuple[NDArray[np.intp], NDAr
     return columns, values
 
 
-def united(masks: list[int], starts: NDArray[np.intp]) -> list[int]:
+def united(masks: Sequence[int], starts: NDArray[np.intp]) -> list[int]:
     """The union of each run of masks."""
     unions: list[int] = np.bitwise_or.reduceat(np.array(masks, object), starts).tolist()
     return unions
@@ -83,6 +85,7 @@ class Ranker:
         self.catalogue = catalogue
         self._shelf = shelf
         self._cities = len(catalogue.names)
+        self._neighbours = np.ascontiguousarray(catalogue.neighbours.T, np.intp)
         self._sentences: dict[int, list[str]] = {}
         self._quotations: dict[int, str] = {}
         self._forget()
@@ -100,18 +103,18 @@ class Ranker:
         most = min(_MAX_KEPT_CELLS // self._cities // 2, _MAX_SUGGESTIONS // min(top, self._cities))
         return max(100, most)
 
-    def match(self, wishes: Wishes, method: Method, top: int) -> list[Suggestion]:
+    def match(self, wishes: Wishes, method: Method, top: int) -> Suggestions:
         if method == "paper":
             return self.paper_matches(self._keyword_masks(wishes), top)
         return self.suggest(wishes, top)
 
-    def suggest(self, wishes: Wishes, top: int) -> list[Suggestion]:
+    def suggest(self, wishes: Wishes, top: int) -> Suggestions:
         """The best cities of each wisher. A city with no evidence for a wish is never suggested."""
         top = min(top, self._cities)
         self._learn(wishes.queries)
-        searches = [self._searches[query] for query in wishes.queries]
-        sizes = np.array([len(rows) for rows, _ in searches])
-        rows = np.fromiter(chain.from_iterable(rows for rows, _ in searches), np.intp)
+        searches, masks = zip(*map(self._searches.__getitem__, wishes.queries), strict=True)
+        sizes = np.fromiter(map(len, searches), np.intp)
+        rows = np.fromiter(chain.from_iterable(searches), np.intp)
         meant = wishes.weights * (rows[np.cumsum(sizes) - 1] > 0)
         totals = np.maximum(np.add.reduceat(meant, wishes.starts), 1e-300)
         shares = meant / np.repeat(totals, np.diff(wishes.starts, append=len(searches)))
@@ -132,7 +135,7 @@ class Ranker:
 
         wisher, place = np.nonzero(scores > 0)
         chosen = cities[wisher, place].tolist()
-        wished = united([mask for _, mask in searches], wishes.starts)
+        wished = united(masks, wishes.starts)
         notable = self._notable
         reasons = [wished[w] & notable[city] for w, city in zip(wisher.tolist(), chosen, strict=True)]
         for mask in set(reasons).difference(self._reasons):
@@ -162,7 +165,7 @@ class Ranker:
             self._keywords[query] = self.catalogue.keywords.held_by(query)
         return united([self._keywords[query] for query in wishes.queries], wishes.starts)
 
-    def paper_matches(self, masks: Sequence[int], top: int) -> list[Suggestion]:
+    def paper_matches(self, masks: Sequence[int], top: int) -> Suggestions:
         """Most shared keywords first. The paper leaves ties open: here the city stronger in them leads."""
         catalogue, keywords = self.catalogue, self.catalogue.keywords
         top = min(top, self._cities)
@@ -211,7 +214,7 @@ class Ranker:
         scores: list[float],
         features: Iterable[tuple[str, ...]],
         sentences: list[int],
-    ) -> list[Suggestion]:
+    ) -> Suggestions:
         if unread := set(cities).difference(self._sentences):
             texts = self._shelf.texts(unread)
             self._sentences |= {city: all_sentences(texts[city]) for city in unread}
@@ -220,10 +223,9 @@ class Ranker:
             number, city = divmod(key, self._cities)
             number = number if number >= 0 else self.catalogue.openings[city]
             self._quotations[key] = quotation(self._sentences[city], number)
-        names = map(self.catalogue.names.__getitem__, cities)
-        quotations = map(self._quotations.__getitem__, keys)
-        columns = wisher.tolist(), (place + 1).tolist(), names, scores, features, quotations
-        return list(map(Suggestion._make, zip(*columns, strict=True)))
+        names = list(map(self.catalogue.names.__getitem__, cities))
+        quotations = list(map(self._quotations.__getitem__, keys))
+        return Suggestions(wisher.tolist(), (place + 1).tolist(), names, scores, list(features), quotations)
 
     def _learn(self, queries: Sequence[str]) -> None:
         if len(self._rows) * self._cities > _MAX_KEPT_CELLS or len(self._searches) > _MAX_KEPT_SEARCHES:
@@ -273,7 +275,7 @@ class Ranker:
 
     def _adjusted(self, own: Floats) -> Floats:
         """What a guide happens to mention is noisy, so similar cities and fame have a say as well."""
-        scores = (own + own[self.catalogue.neighbours].mean(axis=1)) / 2
+        scores = (own + own.take(self._neighbours).mean(axis=0)) / 2
         scores += FAME_WEIGHT * scores.std() * self.catalogue.fame
         return np.where(own > 0, np.maximum(scores, own / 10), 0)
 

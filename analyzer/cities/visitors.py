@@ -1,13 +1,13 @@
 """From visitors' searches to their cities. The analyzer and Spark both call `match_visitors`."""
 
 from collections.abc import Iterable, Iterator
-from itertools import islice
+from itertools import chain, islice
 from operator import ne
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from analyzer.cities.ranking import Method, Ranker, Suggestion, Wishes
+from analyzer.cities.ranking import Method, Ranker, Suggestions, Wishes
 
 Search = tuple[Any, float, str]  # visitor, seconds since 1970, query
 
@@ -16,11 +16,11 @@ HALF_LIFE_SECONDS = 30 * 86400
 
 
 class Matched(NamedTuple):
-    """Some visitors. A suggestion's `wisher` is a place in the first two lists."""
+    """Some visitors. The suggestions' `wishers` are places in the first two lists."""
 
     visitors: list[Any]
     latest: list[float]
-    suggestions: list[Suggestion]
+    suggestions: Suggestions
 
 
 def match_visitors(ranker: Ranker, searches: Iterable[Search], method: Method, top: int) -> Iterator[Matched]:
@@ -50,14 +50,16 @@ def _whole_visitors(searches: Iterator[Search], size: int) -> Iterator[list[Sear
 
 def match_rows(matches: Iterable[Matched]) -> Iterator[tuple[Any, ...]]:
     """Visitor, rank, city, score, features and passage."""
-    for visitors, _, suggestions in matches:
-        yield from [(visitors[suggestion[0]], *suggestion[1:]) for suggestion in suggestions]
+    return chain.from_iterable(
+        zip(map(visitors.__getitem__, wishers), *columns, strict=True)
+        for visitors, _, (wishers, *columns) in matches
+    )
 
 
 def choices(matches: Iterable[Matched]) -> Iterator[tuple[Any, float, list[str]]]:
     """Each matched visitor, the time of the latest search, and the cities, best first."""
     for visitors, latest, suggestions in matches:
         cities: dict[int, list[str]] = {}
-        for suggestion in suggestions:
-            cities.setdefault(suggestion.wisher, []).append(suggestion.city)
+        for wisher, city in zip(suggestions.wishers, suggestions.cities, strict=True):
+            cities.setdefault(wisher, []).append(city)
         yield from ((visitors[wisher], latest[wisher], best) for wisher, best in cities.items())

@@ -1,5 +1,6 @@
 """`analyzer cities`: suggesting where to travel."""
 
+import gc
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -132,6 +133,7 @@ def match(
         if features is not None:
             show(answers.match_features(connection, entries(features), top, method), format, output)
             return
+        gc.disable()  # millions of rows pass, with no cycles among them
         with matching.visitor_matches(connection, method, top, chosen_sets, days) as (rows, notes):
             show_rows(matching.match_columns(method), rows, format, output)
     for note in notes:

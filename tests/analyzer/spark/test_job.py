@@ -1,0 +1,89 @@
+import os
+import random
+from collections import Counter
+
+import pytest
+from msgspec.structs import replace
+
+from analyzer.cities import loading, matching
+from analyzer.cities.derived import replace_matches
+from analyzer.cities.storage import shipped_guides, whole_catalogue
+from analyzer.ingest.load import ingest
+from analyzer.reports.filters import Filters
+from analyzer.terms.extract import terms
+from collector.errors import FootfallError
+from tests.records import record, write_spool
+from tests.support import need, run
+
+job = pytest.importorskip("analyzer.spark.job")
+QUERIES = [
+    "beach food",
+    "古镇 美食",
+    "바다여행",
+    "art history sea food",
+    '"hot springs" -snow',
+    "xyzzy",
+    "Kyoto",
+]
+
+
+@pytest.fixture(scope="module")
+def spark():
+    need("java")
+    small = {"spark.sql.shuffle.partitions": "2", "spark.driver.extraJavaOptions": "-XX:TieredStopAtLevel=1"}
+    with job.session("local[1]", small) as session:
+        yield session
+
+
+def test_spark_finds_what_the_analyzer_does(spark, db, tmp_path):
+    chance = random.Random(3)
+    wishes = [
+        record(
+            "search", chance.uniform(0, 9e6), chance.randint(1, 60), query=chance.choice(QUERIES), set="travel"
+        )
+        for _ in range(200)
+    ]
+    others = [
+        record("search", query="mountain uplift"),
+        record("search", query="zoo", set="travel", robot=True),
+        record("search", query="zoo", set="travel", page_turn=True),
+        record("search", query="zoo", set="travel", status=503),
+        record("search", query="zoo", set="travel", visitor=None),
+        record("visit", set="travel"),
+    ]
+    spool = tmp_path / "spool"
+    first = write_spool(spool, [replace(wishes[-1], query="misread"), *wishes[:150]])
+    os.utime(first, (1e9, 1e9))
+    write_spool(spool / "second", wishes[100:] + others)
+    (spool / "unfinished.part").write_text("no record")
+    loading.load(db, shipped_guides()[:70])
+    ingest(db, [spool])
+
+    found = job.read_wishes(spark, [str(spool)], ["travel"], accept_keys=False)
+    matches = job.matched(found, whole_catalogue(db), "ranked", 3)
+    job.write_parquet(found, matches, str(tmp_path / "out"), overwrite=False)
+
+    with matching.visitor_matches(db, "ranked", None, ["travel"], Filters()) as (rows, _):
+        expected = sorted((*row[:4], list(row[4]), row[5]) for row in rows)
+    assert len(expected) > 100
+    assert sorted(map(tuple, spark.read.parquet(str(tmp_path / "out/matches")).collect())) == expected
+    counted = {row.term: row.searches for row in spark.read.parquet(str(tmp_path / "out/terms")).collect()}
+    assert counted == Counter(term for wish in wishes for term in terms(wish.query))
+
+    def tables():
+        return [sorted(db.execute(f"SELECT * FROM {name}")) for name in ("city_matches", "city_demand")]
+
+    ingested = tables()
+    db.execute("TRUNCATE city_matches, city_demand")
+    replace_matches(db, job.visitors_choices(matches))
+    assert tables() == ingested
+
+
+def test_records_of_two_keys_are_refused(spark, tmp_path):
+    write_spool(tmp_path, [record("search", query="sea", set="travel", key=key * 8) for key in "ab"])
+    with pytest.raises(FootfallError, match="several keys"):
+        job.read_wishes(spark, [str(tmp_path)], ["travel"], accept_keys=False)
+
+
+def test_the_database_takes_only_the_usual_matches():
+    assert "need --out" in run("analyzer", "spark", "--method", "paper", expect=1).stderr
