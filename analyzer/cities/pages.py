@@ -1,8 +1,10 @@
 """The name, prose and links of a web page."""
 
 import re
+from collections.abc import Mapping
 from dataclasses import dataclass
-from html.parser import HTMLParser
+
+from lxml import etree
 
 _NOT_PROSE = frozenset(
     ["script", "style", "noscript", "template", "svg", "nav", "footer", "aside", "button", "select"]
@@ -39,9 +41,10 @@ class Page:
     robots: frozenset[str]  # the directives of its robots meta tag
 
 
-class _Parser(HTMLParser):
+class _Target:
+    """Receives the events of lxml's parser."""
+
     def __init__(self) -> None:
-        super().__init__()
         self.parts: dict[str, list[str]] = {"title": [], "h1": [], "main": [], "body": []}
         self.open = dict.fromkeys([*_NOT_PROSE, "title", "h1", "main", "header"], 0)
         self.links: list[str] = []
@@ -49,8 +52,7 @@ class _Parser(HTMLParser):
         self.robots: set[str] = set()
         self._main_headed = False
 
-    def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
-        given = {name: value or "" for name, value in attrs}
+    def start(self, tag: str, given: Mapping[str, str]) -> None:
         if tag == "a" and given.get("href") and "nofollow" not in given.get("rel", "").lower():
             self.links.append(given["href"].strip())
         elif tag == "base":
@@ -62,7 +64,7 @@ class _Parser(HTMLParser):
             self.parts["h1"].clear()  # an earlier one was the site's banner
         self._count(tag, 1)
 
-    def handle_endtag(self, tag: str) -> None:
+    def end(self, tag: str) -> None:
         if tag == "h1":
             self.parts["h1"].append("\n")
         self._count(tag, -1)
@@ -73,11 +75,14 @@ class _Parser(HTMLParser):
         elif tag in _BLOCKS:
             self.parts["main" if self.open["main"] else "body"].append("\n")
 
-    def handle_data(self, data: str) -> None:
+    def data(self, data: str) -> None:
         if not any(self.open[tag] for tag in _NOT_PROSE):
             part = next((tag for tag in ("title", "h1", "header", "main") if self.open[tag]), "body")
             if part != "header":
                 self.parts[part].append(data.replace("\n", " "))
+
+    def close(self) -> None:
+        """The parser calls it at the end; nothing is held back."""
 
     def lines(self, part: str) -> list[str]:
         return [" ".join(line.split()) for line in "".join(self.parts[part]).split("\n") if line.strip()]
@@ -85,10 +90,9 @@ class _Parser(HTMLParser):
 
 def read_page(html: str) -> Page:
     """Its prose is that of <main> where there is one, less menus and scripts."""
-    parser = _Parser()
-    parser.feed(html)
-    parser.close()
-    title = _SITE_NAME.split("".join(parser.lines("title")))[0].strip()
-    name = next(iter(parser.lines("h1")), title)
-    text = "\n".join(parser.lines("main") or parser.lines("body"))
-    return Page(name, text, parser.links, parser.base, frozenset(parser.robots))
+    found = _Target()
+    etree.fromstring(html.encode() or b" ", etree.HTMLParser(target=found, encoding="utf-8"))
+    title = _SITE_NAME.split("".join(found.lines("title")))[0].strip()
+    name = next(iter(found.lines("h1")), title)
+    text = "\n".join(found.lines("main") or found.lines("body"))
+    return Page(name, text, found.links, found.base, frozenset(found.robots))

@@ -82,13 +82,15 @@ def read_wishes(spark: SparkSession, paths: Sequence[str], sets: list[str], acce
         raise FootfallError(f"there are no *{RECORDS_SUFFIX} files in {', '.join(paths)}")
     # As in an ingest, a record that was made again (by mended templates, say) is taken from the latest file.
     latest_first = Window.partitionBy("id").orderBy(sql.desc("written"), sql.desc("file"))
+    newer = sql.col("v") > FORMAT_VERSION
     searches = (
-        records.withColumns(
+        records.where(sql.col("set").isin(sets) | newer)
+        .withColumns(
             {"written": sql.col("_metadata.file_modification_time"), "file": sql.col("_metadata.file_name")}
         )
         .withColumn("copy", sql.row_number().over(latest_first))
         .where("copy = 1")
-        .where(sql.expr(_IS_WISH) & sql.col("set").isin(sets) | (sql.col("v") > FORMAT_VERSION))
+        .where(sql.expr(_IS_WISH) | newer)
         .select("v", "key", "visitor", (sql.unix_micros("time") / 1e6).alias("seconds"), "query")
         .persist(StorageLevel.MEMORY_AND_DISK)
     )

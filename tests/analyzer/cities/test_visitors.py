@@ -1,9 +1,9 @@
 import json
-from datetime import date
+from datetime import UTC, date, datetime
 
 import pytest
 
-from analyzer.cities import loading, matching
+from analyzer.cities import derived, loading, matching
 from analyzer.cities.guide import Guide
 from analyzer.cities.reports import most_matched
 from analyzer.ingest.derived import mark_everything_stale, update_derived
@@ -100,3 +100,14 @@ def test_match_says_what_to_watch_and_then_gives_reasons(db_url, load):
     assert all(row["visitor"] == hashed("ann") and row["features"] == ["animal"] for row in rows.values())
     assert len(rows) == 5
     assert "model-written" in done.stderr
+
+
+def test_a_prune_keeps_the_totals_and_forgets_the_visitors(db, matches, load):
+    load([wish("beach", time="2025-01-10T10:00"), wish("skiing", "bob")])
+    with db.transaction():
+        db.execute("INSERT INTO prunings (before) VALUES (%s)", [cut := datetime(2026, 1, 1, tzinfo=UTC)])
+        derived.prune(db, cut)
+    loading.load(db, GUIDES)
+    assert matches() == {hashed("bob"): ["Highfell"]}
+    assert db.execute("SELECT hex(visitor) FROM city_matches").fetchall() == [(hashed("bob"),)]
+    assert most_matched(db, Filters()).rows == [("Highfell", 1, 1), ("Sandby", 1, 1)]

@@ -39,7 +39,11 @@ def test_spark_finds_what_the_analyzer_does(spark, db, tmp_path):
     chance = random.Random(3)
     wishes = [
         record(
-            "search", chance.uniform(0, 9e6), chance.randint(1, 60), query=chance.choice(QUERIES), set="travel"
+            "search",
+            chance.uniform(0, 9e6),
+            chance.randint(1, 60),
+            query=chance.choice(QUERIES),
+            set="travel",
         )
         for _ in range(200)
     ]
