@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import unicodedata
 from collections.abc import Iterator
 from dataclasses import astuple, dataclass, fields
 from datetime import date
@@ -166,7 +167,8 @@ def _first_day(row: Row, heading_year: str, default_year: str | None, years: Fis
 def _currency(row: Row, column: str) -> str:
     heading = row.table.headings[row.table.positions[column]]
     signs = (_CURRENCY.search(text) for text in (row.text(column), _AROUND_YEAR.sub(" ", heading)))
-    sign = row.text("currency").upper() or next((found[0] for found in signs if found), "")
+    stated = unicodedata.normalize("NFKC", row.text("currency")).upper().strip(".")
+    sign = stated or next((found[0] for found in signs if found), "")
     return _CODES.get(sign, sign)
 
 

@@ -24,7 +24,7 @@ def year_label(first_day: date) -> str:
 
 def years_in(text: str) -> list[int]:
     """One year for "FY26", two for "2025/26", and none for what is no year."""
-    found = _YEAR.fullmatch(unicodedata.normalize("NFKC", text).lower().strip())
+    found = _YEAR.fullmatch(unicodedata.normalize("NFKC", text).lower().strip().removesuffix(".0"))
     if not found:
         return []
     first = int(found[1]) + (2000 if len(found[1]) == 2 else 0)

@@ -56,19 +56,23 @@ def load_holdings(
         path, COLUMNS, required=["publication_title", ("print_identifier", "online_identifier", "title_id")]
     )
     keys: dict[Holding, set[tuple[str, str]]] = {}  # a title has a row for each run of years
+    nameless = 0
     for row in table:
         holding = _holding(row, chosen, platforms)
-        keys.setdefault(holding, set()).update(_keys(row, holding, platforms))
+        if found := set(_keys(row, holding, platforms)):
+            keys.setdefault(holding, set()).update(found)
+        else:
+            nameless += 1
     if not keys:
-        raise FootfallError(f"{table.name}: there is no title below the header")
+        raise FootfallError(f"{table.name}: there is no title with an ISSN, ISBN or title_id below the header")
     replaced = _store(connection, package, keys)
 
     said = [f'{table.name}: {len(keys):,} titles in the package "{package}"']
     said[0] += f", in place of {replaced:,}." if replaced else "."
     if homeless := sum(holding.platform is None for holding in keys):
-        said.append(f"{homeless:,} have no title_url on a known platform; --platform names it.")
-    if nameless := sum(not found for found in keys.values()):
-        said.append(f"{nameless:,} have no ISSN, ISBN or title_id, so no use can be matched to them.")
+        said.append(f"With no title_url on a known platform: {homeless:,}. --platform names theirs.")
+    if nameless:
+        said.append(f"Left out for want of an ISSN, ISBN or title_id: {nameless:,}.")
     return said
 
 
@@ -84,7 +88,7 @@ def _holding(row: Row, platform: str | None, platforms: Platforms) -> Holding:
     kind = row.text("publication_type").lower()
     return Holding(
         platform,
-        row.needed("publication_title"),
+        " ".join(row.text("publication_title").split()) or online_id or print_id or row.text("title_id"),
         row.text("publisher_name") or None,
         kind == "monograph" or (kind != "serial" and "isbn" in (print_kind, online_kind)),
         row.text("access_type").upper() in ("F", "FREE"),

@@ -116,7 +116,7 @@ def _name(platform: str, names: dict[str, str]) -> str:
 
 
 def _institution_id(text: str) -> tuple[str, str]:
-    kind, _, value = map(str.strip, text.partition(":"))
+    kind, _, value = map(str.strip, re.sub(".*ror.org/", "ROR:", text).partition(":"))
     if re.fullmatch(_INSTITUTION_IDS.get(kind.upper(), "(?!)"), value):
         return kind.upper(), value
     return "Proprietary", _proprietary(kind, value) if value else _proprietary("footfall", text or "local")

@@ -77,7 +77,7 @@ def test_a_title_is_not_called_unused_where_its_use_would_not_show(hold, load, r
 
 def test_a_new_edition_replaces_its_package_and_a_bad_one_changes_nothing(hold, db):
     hold(SOIL, WATER)
-    hold(WATER, name="Other.txt")
+    assert "title_id: 1." in hold(WATER, "No identifier||||||", name="Other.txt")
     assert "in place of 2" in hold(SOIL, name="Provider_Global_All_2026-02-28 (1).txt")
     with pytest.raises(FootfallError, match=r"row 3: a spreadsheet has rounded"):
         hold(WATER, "Book|9.78031E+12|||||")

@@ -44,6 +44,7 @@ def test_any_text_is_read_or_passed_over(text):
 @pytest.mark.parametrize(
     ("years", "text", "start"),
     [
+        (FiscalYears(1), "2026.0", date(2026, 1, 1)),
         (FiscalYears(1), "FY26", date(2026, 1, 1)),
         (FiscalYears(1), "2026年度", date(2026, 1, 1)),
         (FiscalYears(7), "2025/26", date(2025, 7, 1)),
