@@ -64,7 +64,9 @@ def load_holdings(
         else:
             nameless += 1
     if not keys:
-        raise FootfallError(f"{table.name}: there is no title with an ISSN, ISBN or title_id below the header")
+        raise FootfallError(
+            f"{table.name}: there is no title with an ISSN, ISBN or title_id below the header"
+        )
     replaced = _store(connection, package, keys)
 
     said = [f'{table.name}: {len(keys):,} titles in the package "{package}"']

@@ -1,10 +1,9 @@
 """Rows as a text table, CSV, JSON or xlsx. Cells hold strangers' text, which must stay text."""
 
-import csv
-import io
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from datetime import date, datetime
+from functools import lru_cache
 from itertools import chain, islice
 from typing import Any, BinaryIO
 
@@ -31,7 +30,7 @@ def inert(text: str) -> str:
     """A spreadsheet runs a delimited file's cell that starts like a formula, unless an apostrophe leads."""
     if text.startswith(_FORMULA_STARTS) or text.lstrip().startswith("="):
         text = "'" + text
-    # The csv module leaves a lone CR unquoted, and much of Europe's Excel cuts cells at semicolons.
+    # A lone CR would start a new row, and much of Europe's Excel cuts cells at semicolons.
     return text.replace("\r", " ").replace(";=", ";'=")
 
 
@@ -76,19 +75,26 @@ def write_text(columns: Sequence[Column], rows: Iterable[Row], file: BinaryIO) -
     file.writelines(map(line, chain([header, ["-" * width for width in widths]], first, remaining)))
 
 
-def _csv_cell(value: Any) -> Any:
+@lru_cache(
+    BATCH_ROWS
+)  # long answers repeat their texts, which makes this several times the csv module's speed
+def _csv_text(text: str) -> str:
+    text = inert(text)
+    return '"' + text.replace('"', '""') + '"' if "," in text or '"' in text or "\n" in text else text
+
+
+def _csv_cell(value: Any) -> str:
     if isinstance(value, str):
-        return inert(value)
-    if isinstance(value, list | tuple):
-        return inert(", ".join(map(str, value)))
-    return value
+        return _csv_text(value)
+    if isinstance(value, (list, tuple)):
+        return _csv_text(", ".join(map(str, value)))
+    return "" if value is None else str(value)
 
 
 def write_csv(columns: Sequence[Column], rows: Iterable[Row], file: BinaryIO) -> None:
     for batch in _batches(chain([[column.name for column in columns]], plain_rows(columns, rows))):
-        buffer = io.StringIO()
-        csv.writer(buffer, lineterminator="\n").writerows(map(_csv_cell, row) for row in batch)
-        file.write((printable(buffer.getvalue()) if file.isatty() else buffer.getvalue()).encode())
+        text = "".join([(",".join(map(_csv_cell, row)) or '""') + "\n" for row in batch])
+        file.write((printable(text) if file.isatty() else text).encode())
 
 
 def json_text(value: object) -> bytes:

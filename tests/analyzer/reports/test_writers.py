@@ -6,6 +6,8 @@ from decimal import Decimal
 
 import openpyxl
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from analyzer.reports import writers
 from analyzer.reports.output import show, show_rows
@@ -52,6 +54,12 @@ def test_csv_disarms_formulas_and_leaves_numbers_alone():
     _, *read = csv.reader(io.StringIO(written("csv", COLUMNS, rows).decode(), newline=""))
     assert [row[0] for row in read] == ["'" + text for text in FORMULAS[:6]] + FORMULAS[6:] + ["a =1;'=2"]
     assert {row[1] for row in read} == {"-2"}
+
+
+@given(st.lists(st.text('a图,"\n ;'), min_size=1, max_size=3))
+def test_csv_reads_back_as_written(cells):
+    text = written("csv", [Column("text")] * len(cells), [cells]).decode()
+    assert list(csv.reader(io.StringIO(text, newline="")))[1:] == [cells]
 
 
 def test_xlsx_keeps_formulas_as_text_and_values_typed():
