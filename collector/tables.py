@@ -138,7 +138,7 @@ class Table:
             if number <= self._header_row or cells == self._header:
                 continue
             first = next(filter(None, map(_text, cells)), "")
-            if not first or ((first[0] in "#-=" or TOTAL.fullmatch(first)) and _is_no_data(first, cells)):
+            if not first or ((first[0] in "#-=`" or TOTAL.fullmatch(first)) and _is_no_data(first, cells)):
                 continue
             row = Row(self, number, cells)
             if len(cells) > width and any(map(_text, cells[width:])):
@@ -159,7 +159,7 @@ class Table:
 
 def _is_no_data(first: str, cells: Cells) -> bool:
     others = [text for text in map(_text, cells) if text][1:]
-    if first[0] == "#":
+    if first[0] in "#`":
         return not others
     if first[0] in "-=":
         return not "".join([first, *others]).strip("-=+ ")

@@ -81,7 +81,8 @@ class Visitors:
             )
             if self._login_groups:
                 bare = login.rpartition("\\")[2].partition("@")[0]
-                group = self._login_groups.get(login) or self._login_groups.get(bare) or group
+                for spelling in (bare.lstrip("0"), bare, login):  # a spreadsheet drops a number's leading zeros
+                    group = self._login_groups.get(spelling, group)
         elif cookie_hash is not None:
             visitor = Visitor(cookie_hash, "cookie", cookie_hash)
         else:

@@ -224,6 +224,8 @@ def _tell_faults(outcome: "Outcome") -> None:
             tell(f"{file.name}: line{'s' * (count > 1)} {', '.join(map(str, numbers))}{more}: {cause}")
         if file.is_other_file and any(other.readable for other in outcome.files):
             tell(f"{file.name}: passed over: {file.failure.partition('. ')[0]}")
+        elif file.named and not file.failure and not sum(file.counts):
+            tell(f"{file.name}: it holds no requests")
         elif file.failure:
             failures.append(f"{file.name}: {file.failure}")
         elif file.faults and not file.readable and (file.named or not any(f.readable for f in outcome.files)):

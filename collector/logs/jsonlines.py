@@ -90,7 +90,7 @@ class JsonParser(Parser):
                 return value.encode()
             except UnicodeEncodeError:
                 return re.sub(r"[\ud800-\udc7f\udd00-\udfff]", "?", value).encode("utf-8", "surrogateescape")
-        return str(value).encode() if isinstance(value, int | float) else b""
+        return str(value).removesuffix(".0").encode() if isinstance(value, int | float) else b""
 
     def time_us(self, clock: Clock) -> i64:
         text = self.field(fields.TIME)
