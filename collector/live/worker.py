@@ -86,7 +86,8 @@ class Worker:
             now = time.monotonic()
             if now >= due:
                 due = now + REPORT_SECONDS
-                if not behind:  # else the clock is ahead of the packets, and would end their flows early
+                # While packets wait, the clock is ahead of them and would end their flows early.
+                if not behind and not any(ring.block for ring in rings):
                     self._engine.advance(time.time_ns() // 1000 - 1_000_000)
                 self._finish_reload()
                 self._report()
