@@ -20,8 +20,8 @@ from collector.cascade.recorder import Recorder
 from collector.config import Config
 from collector.errors import FootfallError
 from collector.live.figures import Key, Report, funnel_counts
-from collector.live.rings import Ring, feed
-from collector.record import RECORDS_SUFFIX, Record
+from collector.live.rings import BLOCK_BYTES, Ring, feed
+from collector.record import RECORDS_SUFFIX
 from collector.spool.live import LiveSpool
 from collector.wire.engine import Engine
 
@@ -44,12 +44,8 @@ class Setup:
         self.config = config
         self.key = key
         self.name = name
-        self.spool: LiveSpool | None = None
-        self.cascade = Cascade(config, Recorder(config, key, "wire", name, self._write))
-
-    def _write(self, record: Record) -> None:
-        assert self.spool is not None
-        self.spool.write(record)
+        self.recorder = Recorder(config, key, "wire", name, lambda record: None)  # a worker sets its sink
+        self.cascade = Cascade(config, self.recorder)
 
 
 class Worker:
@@ -57,10 +53,13 @@ class Worker:
         settings = setup.config.capture
         self._supervisor = supervisor
         self._setup = setup
-        self._spool = setup.spool = LiveSpool(
+        self._spool = LiveSpool(
             folder, RECORDS_SUFFIX, settings.rotate_seconds, settings.rotate_megabytes << 20
         )
+        setup.recorder.sink = self._spool.write
         self._engine = Engine(setup.cascade)
+        # Blocks read in a row find the flow table in the cache. At 10 Gbit/s a nap fills a tenth of a ring.
+        self._nap_seconds = min(settings.ring_megabytes, 128) / 12_500
         self._rings: dict[str, Ring] = {}
         self._reported: Counter[Key] = Counter()
         self._reloader = ThreadPoolExecutor(1)  # reading hundreds of templates must not let a ring overflow
@@ -68,6 +67,8 @@ class Worker:
         self._reload_fault = ""
 
     def run(self) -> None:
+        # Freeing this raises glibc's trim threshold (mallopt(3)), so block copies reuse their pages.
+        bytes(8 * BLOCK_BYTES)
         try:
             with self._spool:
                 with suppress(EOFError, ConnectionError):  # the supervisor was killed
@@ -91,6 +92,8 @@ class Worker:
                     self._engine.advance(time.time_ns() // 1000 - 1_000_000)
                 self._finish_reload()
                 self._report()
+            if not behind:
+                time.sleep(self._nap_seconds)
             sources: list[Ring | Connection] = [ring for ring in rings if ring.block is None]
             for source in select.select([*sources, self._supervisor], [], [], 0 if behind else due - now)[0]:
                 if isinstance(source, Ring):
@@ -125,7 +128,7 @@ class Worker:
         except (FootfallError, OSError) as error:  # a file changed again after the supervisor had checked it
             self._reload_fault = str(error)
             return
-        setup.spool = self._spool
+        setup.recorder.sink = self._spool.write
         setup.cascade.tallies = self._setup.cascade.tallies
         self._engine.reconfigure(setup.cascade)
         self._setup, self._reload_fault = setup, ""
