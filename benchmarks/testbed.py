@@ -30,6 +30,11 @@ def cpu_seconds(pid: int) -> float:
     return sum(int((task / "schedstat").read_text().split()[0]) for task in tasks) / 1e9
 
 
+def memory_mb(pid: int) -> float:
+    """Resident, with its rings."""
+    return int(Path(f"/proc/{pid}/statm").read_text().split()[1]) * os.sysconf("SC_PAGE_SIZE") / (1 << 20)
+
+
 class Host:
     def __init__(self, stack: ExitStack) -> None:
         self._stack = stack
@@ -90,6 +95,11 @@ class Testbed:
             "ip", "link", "add", *end, "up", "type", "veth", "peer", *end, "netns", self.mirror.pid
         )
         self.mirror.run("ip", "link", "set", name, "up")
+
+    def adopt(self, *ranges: str) -> None:
+        """Makes these the sender's own addresses, so that generated traffic names no host but it."""
+        for addresses in ranges:
+            self.sender.run("ip", "route", "add", "local", addresses, "dev", "lo")
 
     def send(self, capture: Path, *options: object, seconds: float = 120) -> str:
         """On span0, at top speed unless the options say otherwise."""
