@@ -17,6 +17,7 @@ def extensions(package: str) -> list[Extension]:
     options = ["--config-file=", "--ignore-missing-imports", "--follow-imports=silent"]
     built = mypycify([*options, *sources], group_name=f"{package}._native", debug_level="0")
     for extension in built:
+        extension.extra_compile_args.append("-fno-semantic-interposition")  # lets our functions be inlined
         extension.optional = True  # with no C compiler the same source runs interpreted
     return built
 

@@ -11,7 +11,7 @@ from collector.captures.formats import format_of
 from collector.errors import FootfallError
 from collector.wire.engine import Engine
 
-PIECE_BYTES = 256 << 10  # stays in the processor's cache while the engine walks it
+PIECE_BYTES = 96 << 10  # stays in the processor's cache, and is below the size at which malloc maps new pages
 STANDARD_INPUT = Path("-")
 Progress = Callable[[int], None]
 

@@ -1,5 +1,7 @@
 """How both commands start and fail."""
 
+import atexit
+import gc
 import os
 import sys
 
@@ -33,6 +35,8 @@ def tell(message: str) -> None:
 
 
 def run(app: typer.Typer, name: str) -> None:
+    gc.set_threshold(100_000)  # imports and records make many objects and few cycles
+    atexit.register(gc.freeze)  # spares the exit its last collections
     try:
         app(prog_name=name)
     except BrokenPipeError:

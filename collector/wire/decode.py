@@ -294,7 +294,7 @@ class Decoder:
         packet = self.packet
         packet.flags = word & 0xFF
         packet.sequence = be32(data, at + 4)
-        packet.acknowledged = be32(data, at + 8) if word & ACK else NO_SEQUENCE
+        packet.acknowledged = be32(data, at + 8) if word & ACK else i64(NO_SEQUENCE)
         return self._found(TCP, data, at, payload, end)
 
     def _found(self, protocol: i64, data: bytes, header: i64, payload: i64, end: i64) -> i64:

@@ -15,7 +15,7 @@ from collector.wire.decode import Decoder
 from collector.wire.flows import Flow, FlowTable, Reader
 from collector.wire.gate import Gate
 from collector.wire.outlet import Observer, Outlet
-from collector.wire.packet import ACK, NO_SEQUENCE, SYN, TCP, Packet, ahead
+from collector.wire.packet import ACK, FIN, NO_SEQUENCE, RST, SYN, TCP, Packet, ahead
 from collector.wire.quic import QuicConnection
 from collector.wire.quic_packets import MIN_PACKET_BYTES, has_long_header
 from collector.wire.tally import SECOND, UNDECIDED, Tally
@@ -115,7 +115,9 @@ class Engine:
 
     def _on_watched_port(self, packet: Packet) -> bool:
         gate = self._outlet.gate
-        return gate.has_port(packet.target_port) or gate.has_port(packet.source_port)
+        one, other = packet.source_port, packet.target_port
+        # The lower is usually the server's, and its part of the table stays in the processor's cache.
+        return gate.has_port(min(one, other)) or gate.has_port(max(one, other))
 
     def _tcp(self, packet: Packet) -> i64:
         if self._filtering and self._outlet.gate.any_address and not self._on_watched_port(packet):
@@ -127,6 +129,8 @@ class Engine:
             self._handshake(flow, packet, side)
         reader = flow.reader
         if flow.settled:
+            if packet.flags & (FIN | RST):
+                flow.ending = True
             # On a connection that is still open, only a hello is worth the test: ciphertext rarely looks like one.
             if (
                 packet.start == packet.end
@@ -212,6 +216,7 @@ class Engine:
         self._settle(flow)
         flow.first_0 = flow.first_1 = flow.reach_0 = flow.reach_1 = NO_SEQUENCE
         flow.closed_at = -1
+        flow.ending = False
         self._pass_gate(flow)
 
     def _attach(self, flow: Flow, reader: Reader) -> Reader:
@@ -304,4 +309,4 @@ def _idle_limit(flow: Flow) -> i64:
         return IDLE_READ
     if not flow.settled:
         return IDLE_HALF_OPEN
-    return IDLE_CLOSED if flow.closed_at >= 0 else IDLE_SETTLED
+    return IDLE_CLOSED if flow.ending or flow.closed_at >= 0 else IDLE_SETTLED

@@ -1,4 +1,4 @@
-"""The flow table. A flow's side 0 sent its first packet that we saw; that need not be the client."""
+"""The flow table. A flow's side 0 has the higher port; that is usually the client, and need not be."""
 
 import os
 from typing import Final, final
@@ -38,20 +38,22 @@ class Reader:
 @final
 @mypyc_attr(acyclic=True)  # a reader refers back to its flow, but the engine always parts the two
 class Flow:
-    def __init__(self, packet: Packet) -> None:
-        self.low_0 = packet.source_low
-        self.low_1 = packet.target_low
-        self.ports: i64 = _ports(packet.protocol, packet.source_port, packet.target_port)
-        self.high_0 = packet.source_high
-        self.high_1 = packet.target_high
-        self.next: Flow | None = None
+    def __init__(self, packet: Packet, side: i64) -> None:
+        # Those that every packet touches come first, to share cache lines.
+        self.ports = _ports(packet)
+        self.low_0 = packet.target_low if side else packet.source_low
+        self.low_1 = packet.source_low if side else packet.target_low
+        self.high_0 = packet.target_high if side else packet.source_high
+        self.high_1 = packet.source_high if side else packet.target_high
         self.reader: Reader | None = None
         self.verdict: i64 = UNDECIDED  # under which its packets are counted for now
         self.last_seen: i64 = 0
-        self.settled = False  # it has been read, or needs no reading
-        self.closed_at: i64 = -1
-        self.hash: i64 = 0
         self.waiting_packets: i64 = 0  # those that came while it had no verdict
+        self.closed_at: i64 = -1
+        self.settled = False  # it has been read, or needs no reading
+        self.ending = False  # it is settled, and one side has closed or reset it
+        self.next: Flow | None = None
+        self.hash: i64 = 0
         self.waiting_bytes: i64 = 0
         self.first_0: i64 = NO_SEQUENCE  # the number of each side's first byte, from the handshake
         self.first_1: i64 = NO_SEQUENCE
@@ -74,12 +76,22 @@ class Flow:
             self.first_0 = sequence
 
 
-def _ports(protocol: i64, port_0: i64, port_1: i64) -> i64:
-    return protocol << 32 | port_0 << 16 | port_1
+def _ports(packet: Packet) -> i64:
+    one, other = packet.source_port, packet.target_port
+    return packet.protocol << 32 | max(one, other) << 16 | min(one, other)
 
 
-def _random_odd() -> i64:
-    return int.from_bytes(os.urandom(8), "big") >> 2 | 1
+def _side(packet: Packet) -> i64:
+    if packet.source_port != packet.target_port:
+        return (packet.source_port - packet.target_port) >> 63 & 1  # no branch, as none could be predicted
+    if packet.source_low != packet.target_low:
+        return i64(packet.source_low < packet.target_low)
+    return i64(packet.source_high < packet.target_high)
+
+
+def _stirred(value: i64, seed: i64) -> i64:
+    product = (value ^ value >> 32) * seed & LOW_62_BITS
+    return product ^ product >> 31
 
 
 @final
@@ -90,50 +102,28 @@ class FlowTable:
         self._hash: i64 = 0
         self._buckets = vec[Flow | None]([None] * MIN_BUCKETS)
         # Seeded, so that nobody can send packets that share a bucket.
-        self._seed_high = _random_odd()
-        self._seed_low = _random_odd()
-        self._seed_port = _random_odd()
-
-    def _mixed(self, high: i64, low: i64, port: i64) -> i64:
-        value = (
-            (high ^ high >> 32) * self._seed_high
-            + (low ^ low >> 32) * self._seed_low
-            + port * self._seed_port
-        ) & LOW_62_BITS
-        return value ^ value >> 31
+        self._seed: i64 = int.from_bytes(os.urandom(8), "big") >> 2 | 1
 
     def find(self, packet: Packet) -> Flow | None:
-        source, target = packet.source_low, packet.target_low
-        both = self._mixed(packet.source_high, source, packet.source_port)
-        both += self._mixed(packet.target_high, target, packet.target_port)
-        self._hash = (both * self._seed_low & LOW_62_BITS) >> 32
+        side = self.side = _side(packet)
+        swap_low = (packet.source_low ^ packet.target_low) & -side
+        swap_high = (packet.source_high ^ packet.target_high) & -side
+        low_0, low_1 = packet.source_low ^ swap_low, packet.target_low ^ swap_low
+        high_0, high_1 = packet.source_high ^ swap_high, packet.target_high ^ swap_high
+        ports = _ports(packet)
+        seed = self._seed
+        mixed = _stirred(_stirred(low_0 ^ seed, seed) ^ high_0, seed) + _stirred(_stirred(low_1, seed) ^ high_1, seed)
+        self._hash = _stirred(mixed ^ ports, seed)
         flow = self._buckets[self._hash & (len(self._buckets) - 1)]
-        while flow is not None:
-            if (
-                flow.low_0 == source
-                and flow.low_1 == target
-                and flow.ports == _ports(packet.protocol, packet.source_port, packet.target_port)
-                and flow.high_0 == packet.source_high
-                and flow.high_1 == packet.target_high
-            ):
-                self.side = 0
-                return flow
-            if (
-                flow.low_0 == target
-                and flow.low_1 == source
-                and flow.ports == _ports(packet.protocol, packet.target_port, packet.source_port)
-                and flow.high_0 == packet.target_high
-                and flow.high_1 == packet.source_high
-            ):
-                self.side = 1
-                return flow
+        while flow is not None and (
+            (flow.ports ^ ports) | (flow.low_0 ^ low_0) | (flow.low_1 ^ low_1) | (flow.high_0 ^ high_0) | (flow.high_1 ^ high_1)
+        ):
             flow = flow.next
-        self.side = 0
-        return None
+        return flow
 
     def add(self, packet: Packet) -> Flow:
         """For the packet that `find` has just missed."""
-        flow = Flow(packet)
+        flow = Flow(packet, self.side)
         flow.hash = self._hash
         self.flows.append(flow)
         self._link(flow)

@@ -45,7 +45,7 @@ def _number(data: bytes, at: i64, end: i64) -> i64:
     while at < end and 48 <= data[at] <= 57 and at - start < MAX_LENGTH_DIGITS:
         value = value * 10 + i64(data[at]) - 48
         at += 1
-    return value if at > start and (at == end or data[at] < 48) else BAD_LENGTH
+    return value if at > start and (at == end or data[at] < 48) else i64(BAD_LENGTH)
 
 
 def _past_blanks(data: bytes, at: i64, end: i64) -> i64:

@@ -1,4 +1,7 @@
-"""Reading bytes where they lie. Compiled, none of these makes an object."""
+"""Reading bytes where they lie. Compiled, none of these makes an object.
+
+Throughout this package, `i64(...)` around a constant in a conditional expression keeps mypyc from boxing the result.
+"""
 
 from typing import Final
 
@@ -48,6 +51,6 @@ def starts_folded(data: bytes, at: i64, end: i64, lower: bytes) -> bool:
     if at + size > end:
         return False
     for index in range(size):  # noqa: SIM110
-        if data[at + index] | 32 != lower[index]:
+        if i64(data[at + index]) | 32 != i64(lower[index]):
             return False
     return True

@@ -42,7 +42,7 @@ class Cursor:
 
     def byte(self) -> i64:
         self.at += 1
-        return i64(self.data[self.at - 1]) if self.at <= self.end else 0
+        return i64(self.data[self.at - 1]) if self.at <= self.end else i64(0)
 
     def number(self) -> i64:
         """RFC 9000, 16."""
@@ -72,7 +72,7 @@ class LongHeader:
         self.source_id = cursor.take(cursor.byte())
         if self.kind == INITIAL:
             cursor.take(cursor.number())  # the token
-        length = 0 if self.kind == RETRY else min(cursor.number(), end)
+        length = i64(0) if self.kind == RETRY else min(cursor.number(), end)
         self.number_at = cursor.at
         self.end = cursor.at + length
         self.whole = length >= 4 + SAMPLE_BYTES and self.end <= end and len(self.target_id) <= MAX_ID_BYTES
@@ -124,7 +124,8 @@ def crypto_frames(frames: bytes) -> list[tuple[int, bytes]]:
     """The offset and data of each CRYPTO frame."""
     found: list[tuple[int, bytes]] = []
     cursor = Cursor(frames, 0, len(frames))
-    while cursor.at < cursor.end:
+    padding_at: i64 = len(frames.rstrip(b"\0"))
+    while cursor.at < padding_at:
         kind = cursor.byte()
         if kind == CRYPTO:
             offset = cursor.number()

@@ -38,14 +38,15 @@ class Segment:
 @mypyc_attr(acyclic=True)
 class Stream:
     def __init__(self, tally: Tally) -> None:
-        self.tally = tally
-        self.position: i64 = NOWHERE  # the next byte that the subclass wants
-        self.origin: i64 = NOWHERE  # the first byte known of
-        self.reach: i64 = NOWHERE  # just past the highest byte seen
-        self.acknowledged: i64 = NOWHERE  # the highest that the other side confirmed
-        self.finished_at: i64 = NEVER  # the place of its FIN
+        # Those that every packet touches come first, to share cache lines.
         self.heard = False
         self.paused = False  # the subclass cannot go on until it knows more
+        self.reach: i64 = NOWHERE  # just past the highest byte seen
+        self.acknowledged: i64 = NOWHERE  # the highest that the other side confirmed
+        self.position: i64 = NOWHERE  # the next byte that the subclass wants
+        self.origin: i64 = NOWHERE  # the first byte known of
+        self.finished_at: i64 = NEVER  # the place of its FIN
+        self.tally = tally
         self.segment_time: i64 = 0  # these two are of the segment being consumed
         self.segment_acknowledged: i64 = NO_SEQUENCE
         self._held: list[Segment] | None = None  # by place
