@@ -5,9 +5,9 @@ import sys
 from collections.abc import Callable, Sequence
 from io import BufferedReader
 from pathlib import Path
-from typing import cast
 
 from collector.captures.formats import format_of
+from collector.compression import decompressed
 from collector.errors import FootfallError
 from collector.wire.engine import Engine
 
@@ -23,11 +23,8 @@ class _Window:
         self.taken = 0
         self.data = b""
         self._file = file
-        self._stream: BufferedReader | None = None
-        if not (file.seekable() and format_of(os.pread(file.fileno(), 4, 0))):
-            from xopen import xopen
-
-            self._stream = cast(BufferedReader, xopen(file, "rb", threads=0))
+        stream = decompressed(file)
+        self._stream = None if stream is file and file.seekable() else stream
 
     def slide(self, taken: int) -> bool:
         """Whether more came."""
@@ -52,12 +49,11 @@ def read_capture(path: Path, engine: Engine | None, progress: Progress = lambda 
     All that comes before a cut or damage has been read when the error is raised.
     """
     name = "standard input" if path == STANDARD_INPUT else str(path)
-    # Opened by descriptor, the file has no name, so that content alone tells its compression.
     try:
-        descriptor = os.dup(sys.stdin.fileno()) if path == STANDARD_INPUT else os.open(path, os.O_RDONLY)
+        file = open(sys.stdin.fileno(), "rb", closefd=False) if path == STANDARD_INPUT else path.open("rb")  # noqa: SIM115
     except OSError as error:
         raise FootfallError(f"{name}: {error.strerror}") from None
-    with open(descriptor, "rb") as file:
+    with file:
         window = _Window(file)
         while len(window.data) < 4 and _slide(window, 0, name):
             pass

@@ -81,7 +81,11 @@ class Visitors:
             )
             if self._login_groups:
                 bare = login.rpartition("\\")[2].partition("@")[0]
-                for spelling in (bare.lstrip("0"), bare, login):  # a spreadsheet drops a number's leading zeros
+                for spelling in (
+                    bare.lstrip("0"),
+                    bare,
+                    login,
+                ):  # a spreadsheet drops a number's leading zeros
                     group = self._login_groups.get(spelling, group)
         elif cookie_hash is not None:
             visitor = Visitor(cookie_hash, "cookie", cookie_hash)

@@ -5,14 +5,15 @@ import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
+from io import BufferedReader
 from pathlib import Path
-from typing import IO
+from typing import IO, cast
 
+from collector.compression import decompressed
 from collector.errors import FootfallError
 from collector.record import HEALTH_SUFFIX, RECORDS_SUFFIX
 
 CHUNK_BYTES = 64 << 10  # it and its copy as text stay in the processor's cache
-COMPRESSED = {b"\x1f\x8b": "gz", b"BZh": "bz2", b"\xfd7zXZ": "xz", b"\x28\xb5\x2f\xfd": "zst"}
 STANDARD_INPUT = Path("-")
 
 
@@ -81,11 +82,9 @@ def chunks(item: Input, progress: Callable[[int], None] | None = None) -> Iterat
     with ExitStack() as stack:
         try:
             stored = _open(item, stack)
-            file = _decompressed(stored, stack)
+            file = decompressed(cast(BufferedReader, stored))
             left = item.size if file is stored else None
-            # read1 hands over what a cut-off compressed file held before it fails.
-            read = getattr(file, "read1", file.read)
-            while chunk := read(CHUNK_BYTES if left is None else min(left, CHUNK_BYTES)):
+            while chunk := file.read1(CHUNK_BYTES if left is None else min(left, CHUNK_BYTES)):
                 left = None if left is None else left - len(chunk)
                 if progress and item.size and not item.member:
                     progress(stored.tell())
@@ -104,13 +103,3 @@ def _open(item: Input, stack: ExitStack) -> IO[bytes]:
 
         return stack.enter_context(stack.enter_context(zipfile.ZipFile(item.path)).open(item.member))
     return sys.stdin.buffer if item.path == STANDARD_INPUT else stack.enter_context(item.path.open("rb"))
-
-
-def _decompressed(file: IO[bytes], stack: ExitStack) -> IO[bytes]:
-    start = file.peek(8)  # type: ignore[attr-defined]
-    for signature, kind in COMPRESSED.items():
-        if start.startswith(signature):
-            from xopen import xopen
-
-            return stack.enter_context(xopen(file, "rb", threads=0, format=kind))
-    return file

@@ -153,7 +153,11 @@ class Decoder:
                 nibble = i64(data[at]) >> 4
                 if nibble in (4, 6):
                     return self._ip(data, at, end)
-                has_control_word = nibble == 0 and at + 2 <= end and data[at + 1] == 0
+                has_control_word = (
+                    nibble == 0
+                    and at + 14 <= end
+                    and be16(data, at + 12) not in (ETHER_IPV4, ETHER_IPV6, 0x8100)
+                )
                 return self._ethernet(data, at + 4 if has_control_word else at, end)
         return self._cut()
 

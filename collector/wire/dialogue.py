@@ -82,7 +82,8 @@ class Dialogue:
         """`now` says to decide on what is known, as no more may come."""
         while self.requests and self.responses:
             request, response = self.requests[0], self.responses[0]
-            if (request.after_gap or response.early or response.after_gap) and (
+            # A server sends 408 unasked when it closes an idle connection (RFC 9110, 15.5.9).
+            if (request.after_gap or response.after_gap or response.early or response.status == 408) and (
                 _lacks(response.acknowledged, request.place)
                 or (request.after_gap and _has(request.acknowledged, response.place))
             ):

@@ -112,11 +112,17 @@ class FlowTable:
         high_0, high_1 = packet.source_high ^ swap_high, packet.target_high ^ swap_high
         ports = _ports(packet)
         seed = self._seed
-        mixed = _stirred(_stirred(low_0 ^ seed, seed) ^ high_0, seed) + _stirred(_stirred(low_1, seed) ^ high_1, seed)
+        mixed = _stirred(_stirred(low_0 ^ seed, seed) ^ high_0, seed) + _stirred(
+            _stirred(low_1, seed) ^ high_1, seed
+        )
         self._hash = _stirred(mixed ^ ports, seed)
         flow = self._buckets[self._hash & (len(self._buckets) - 1)]
         while flow is not None and (
-            (flow.ports ^ ports) | (flow.low_0 ^ low_0) | (flow.low_1 ^ low_1) | (flow.high_0 ^ high_0) | (flow.high_1 ^ high_1)
+            (flow.ports ^ ports)
+            | (flow.low_0 ^ low_0)
+            | (flow.low_1 ^ low_1)
+            | (flow.high_0 ^ high_0)
+            | (flow.high_1 ^ high_1)
         ):
             flow = flow.next
         return flow

@@ -303,7 +303,7 @@ class Framer(Stream):
             self.tally.odd("http_malformed")
             self._lose_track()
         elif head.status:
-            self._response(head)
+            self._response(head, whole)
         else:
             self._request(head, whole)
 
@@ -325,7 +325,7 @@ class Framer(Stream):
         else:
             self._state = MESSAGE
 
-    def _response(self, head: Head) -> None:
+    def _response(self, head: Head, whole: bool) -> None:
         dialogue = self._dialogue
         status = head.status
         self._state = MESSAGE
@@ -341,7 +341,7 @@ class Framer(Stream):
         dialogue.add_response(response)
         if status == 101:
             dialogue.upgraded = True
-        elif status != 204 and status != 304 and (head.chunked or head.length != 0):
+        elif whole and status != 204 and status != 304 and (head.chunked or head.length != 0):
             self._doubted = response
             self._state = BODY_IN_DOUBT
             if response.request is not None:

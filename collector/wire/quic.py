@@ -52,7 +52,7 @@ class QuicConnection(Reader):
             at = header.end
         if (self._visit is None and self._keys is None) or end - packet.start < 24:
             return
-        tail = read_i64_le(data, end - 8) ^ read_i64_le(data, packet.start + 16)
+        tail = read_i64_le(data, end - 8) ^ read_i64_le(data, packet.start + 16) >> 1
         self._last_time = max(self._last_time, packet.time)
         if side and tail != self._tail_1:
             self._tail_1 = tail

@@ -69,7 +69,9 @@ class Stream:
     def begin(self, sequence: i64) -> None:
         """The handshake gave the first byte's number, which may be after later bytes came."""
         if self.reach <= self.origin:
-            self.reach = self.acknowledged = sequence
+            confirmed = ahead(self.acknowledged, sequence) if self.reach != NOWHERE else i64(0)
+            self.reach = sequence
+            self.acknowledged = sequence + (confirmed if 0 < confirmed < FAR else i64(0))
         elif self.position != NOWHERE:
             return
         place = self.place_of(sequence)
