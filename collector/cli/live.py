@@ -40,7 +40,7 @@ def capture(
     import msgspec
 
     from collector.cli.live_text import losses
-    from collector.cli.summary import print_summary
+    from collector.cli.summary import note_if_interpreted, print_summary
     from collector.config import load_config
     from collector.home import default_spool
     from collector.live.supervisor import Supervisor
@@ -55,7 +55,9 @@ def capture(
             raise FootfallError("name an interface with --iface, or with `interfaces` under [capture]")
         return loaded
 
-    status = Supervisor(read_config, out or default_spool(), _log).run()
+    supervisor = Supervisor(read_config, out or default_spool(), _log)
+    note_if_interpreted()
+    status = supervisor.run()
     counters = status.counters
     extra = {"filtered_packets": counters.filtered_packets, **msgspec.structs.asdict(counters)}
     print_summary(status.funnel, status.records - counters.lost_records, status.spool_bytes, as_json, **extra)

@@ -13,12 +13,13 @@ from collector.spool.files import FILE_BYTES, FRAME_BYTES, OpenFile, recover
 
 
 class Spool:
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, rotate_bytes: int = FILE_BYTES) -> None:
         folder.mkdir(parents=True, exist_ok=True)
         recover(folder)
         self.folder = folder
         self.records = 0
         self.bytes = 0
+        self._rotate_bytes = rotate_bytes
         self._lines = bytearray()
         self._encode = msgspec.json.Encoder().encode_into
         self._compress = zstandard.ZstdCompressor(level=1, write_checksum=True).compress
@@ -58,7 +59,7 @@ class Spool:
         self._file = self._file or OpenFile(self.folder, RECORDS_SUFFIX)
         self._file.append(frame)
         self.bytes += len(frame)
-        if self._file.size >= FILE_BYTES:
+        if self._file.size >= self._rotate_bytes:
             self._finish()
 
     def _finish(self) -> None:

@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from collector.record import RECORDS_SUFFIX
-from collector.spool import files, live, writer
+from collector.spool import files, live
 from collector.spool.files import OpenFile, backlog, recover, whole_frames_size
 from collector.spool.live import LiveSpool
 from collector.spool.writer import Spool
@@ -66,23 +66,20 @@ def test_recovery_takes_a_dead_writers_file_and_leaves_a_live_ones(tmp_path):
     assert (backlog(tmp_path)[0], len(os.listdir(tmp_path))) == (2, 3)
 
 
-def test_a_run_rotates_by_size(tmp_path, monkeypatch):
-    monkeypatch.setattr(writer, "FRAME_BYTES", 10_000)
-    monkeypatch.setattr(writer, "FILE_BYTES", 5_000)
-    with Spool(tmp_path) as spool:
+def test_a_run_rotates_by_size(tmp_path):
+    with Spool(tmp_path, rotate_bytes=5000) as spool:
         for _ in range(1000):
-            spool.write(record())
+            spool.write(record(query="long " * 1000))
     assert len(spooled(tmp_path)) == spool.records == 1000
     assert backlog(tmp_path)[0] > 3
     assert backlog(tmp_path)[1] == spool.bytes
 
 
-def test_a_full_disk_fails_a_run_and_leaves_sound_files(tmp_path, monkeypatch, disk):
-    monkeypatch.setattr(writer, "FRAME_BYTES", 10_000)
-    disk.room = 5_000
+def test_a_full_disk_fails_a_run_and_leaves_sound_files(tmp_path, disk):
+    disk.room = 20_000
     with pytest.raises(OSError, match=f"No space left on device: '{tmp_path}'"), Spool(tmp_path) as spool:
         for _ in range(1000):
-            spool.write(record())
+            spool.write(record(query="long " * 1000))
     assert 0 < len(spooled(tmp_path)) < 1000
 
 
