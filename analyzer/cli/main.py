@@ -1,9 +1,10 @@
 """The analyzer's commands. Each imports its libraries only when it runs, to keep the start quick."""
 
-from analyzer.cli import cities, clickstream, ingest, library, report, serve, spark, upkeep
+from analyzer.cli import cities, clickstream, demo, ingest, library, report, serve, spark, upkeep
 from collector.cli.running import new_app
 
 app = new_app("Load behaviour records into PostgreSQL and answer questions about them.")
+app.command()(demo.demo)
 app.command()(ingest.ingest)
 app.add_typer(report.app, name="report")
 app.command()(serve.serve)

@@ -3,21 +3,18 @@
 Every address is from the range that RFC 2544 keeps for tests. The URLs fit the example shop template.
 """
 
-import csv
 import random
-from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import UTC, date, datetime, time, timedelta
 from pathlib import Path
 from urllib.parse import quote_plus, urlsplit
 
 from analyzer.demo import shop_data as data
+from analyzer.demo.files import log_time, write_csv
 
 HOST = "shop.example.com"
 LOG_FORMAT = '%h %l %u %t "%r" %>s %b "%{Referer}i" "%{User-Agent}i" "%{Cookie}i"'
 
-# strftime's month names depend on the locale.
-_MONTHS = ["Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec"]
 _ASSETS = ("/static/shop.css", "/static/shop.js", "/static/logo.svg", "/static/text.woff2")
 _HOUR_WEIGHTS = (3, 2, 1, 1, 1, 2, 3, 5, 7, 9, 10, 10, 12, 11, 10, 9, 9, 10, 11, 13, 15, 14, 10, 6)
 _WEEKDAY_WEIGHTS = (1.0, 0.95, 0.9, 0.95, 1.05, 1.25, 1.3)
@@ -50,23 +47,18 @@ def write_shop(folder: Path, first_day: date, seed: int, days: int = 7, daily_vi
     )
     end = datetime.combine(first_day + timedelta(days), time(), UTC)
     files.log.write_text("".join(line for at, line in sorted(shop.lines) if at < end), encoding="utf-8")
-    _write_csv(files.products, ["product_id", "name", "category", "price"], data.PRODUCTS)
-    _write_csv(
+    write_csv(files.products, ["product_id", "name", "category", "price"], data.PRODUCTS)
+    write_csv(
         files.orders,
         ["order_id", "time", "product_id", "quantity", "amount", "campaign", "source", "medium"],
         (order for at, order in sorted(shop.orders) if at < end),
     )
-    _write_csv(
+    write_csv(
         files.geography,
         ["first_address", "last_address", "country", "province", "city"],
         ((f"198.18.{n}.0", f"198.18.{n}.255", *place[:3]) for n, place in enumerate(data.PLACES)),
     )
     return files
-
-
-def _write_csv(path: Path, header: list[str], rows: Iterable[Sequence[object]]) -> None:
-    with path.open("w", encoding="utf-8", newline="") as file:
-        csv.writer(file).writerows([header, *rows])
 
 
 class _Shop:
@@ -104,7 +96,7 @@ class _Shop:
     def log(
         self, who: _Shopper, user: str, at: datetime, target: str, referrer: str, status: int = 200
     ) -> None:
-        stamp = f"{at.day:02}/{_MONTHS[at.month - 1]}/{at:%Y:%H:%M:%S} +0000"
+        stamp = log_time(at)
         cookie = f"visitor={who.cookie}" if who.cookie else "-"
         size = self.chance.randrange(900, 60_000)
         request = f'"GET {target} HTTP/1.1" {status} {size}'

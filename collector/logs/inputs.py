@@ -81,8 +81,8 @@ def chunks(item: Input, progress: Callable[[int], None] | None = None) -> Iterat
     """Raises Damaged, after all that could be read. `progress` is told the place in the file as it is stored."""
     with ExitStack() as stack:
         try:
-            stored = _open(item, stack)
-            file = decompressed(cast(BufferedReader, stored))
+            stored = cast(BufferedReader, _open(item, stack))
+            file = decompressed(stored)
             left = item.size if file is stored else None
             while chunk := file.read1(CHUNK_BYTES if left is None else min(left, CHUNK_BYTES)):
                 left = None if left is None else left - len(chunk)

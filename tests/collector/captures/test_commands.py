@@ -205,8 +205,10 @@ wanted = "http.request || tls.handshake.extensions_server_name"
 for packet in pyshark.FileCapture(sys.argv[1], display_filter=wanted, keep_packets=False):
     if "http" in packet:
         print(packet.http.host + packet.http.request_uri)
+    elif "quic" in packet:
+        print(packet.quic.tls_handshake_extensions_server_name)
     else:
-        print(packet.quic.tls_handshake_extensions_server_name if "quic" in packet else packet.tls.handshake_extensions_server_name)
+        print(packet.tls.handshake_extensions_server_name)
 """
     theirs = subprocess.run(
         [sys.executable, "-c", program, campus_capture[0]], capture_output=True, text=True, check=True
@@ -237,8 +239,8 @@ def test_compiled_and_interpreted_runs_agree(campus_capture, tmp_path):
     compiled = run("collector", *arguments, tmp_path / "compiled")
     command = [
         sys.executable,
-        "-c",
-        "from collector.cli.main import main; main()",
+        "-m",
+        "collector",
         *arguments,
         tmp_path / "interpreted",
     ]

@@ -1,0 +1,3 @@
+from analyzer.cli.entry import main
+
+main()
