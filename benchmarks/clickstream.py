@@ -69,7 +69,7 @@ FROM marked GROUP BY day ORDER BY day"""
 Rows = list[dict[str, Any]]
 
 
-class _Shop:
+class Shop:
     """Writes days of page views, and keeps the true totals."""
 
     def __init__(self, scale: float, seed: int) -> None:
@@ -163,7 +163,7 @@ def _total(column: str) -> Callable[[Rows], int]:
     return lambda rows: sum(row[column] for row in rows)
 
 
-def _questions(shop: _Shop) -> list[tuple[str, Callable[[Rows], int], int]]:
+def _questions(shop: Shop) -> list[tuple[str, Callable[[Rows], int], int]]:
     """Each command, a figure of its answer, and what that must be."""
     truth = shop.truth
     return [
@@ -192,7 +192,7 @@ def _questions(shop: _Shop) -> list[tuple[str, Callable[[Rows], int], int]]:
 
 
 def run(work: Path, scale: float, seed: int) -> Iterator[Figure]:
-    shop = _Shop(scale, seed)
+    shop = Shop(scale, seed)
     spool = work / "spool"
     spool.mkdir(parents=True)
     for number in range(_DAYS):

@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING
 
 from analyzer.library.fiscal_years import FiscalYears, year_label, years_in
 from analyzer.library.identifiers import keys_of
+from analyzer.library.observed import platforms_with_records
 from analyzer.library.platforms import Platforms
 from analyzer.settings import read_settings
 from collector.errors import FootfallError
@@ -69,7 +70,7 @@ def load_costs(
 ) -> list[str]:
     """Replaces what was stored for the files' platforms and years, and returns what to tell the user."""
     years = FiscalYears(read_settings(connection).fiscal_year_start, named_by)
-    platforms = Platforms()
+    platforms = Platforms(platforms_with_records(connection))
     costs: list[Cost] = []
     said = []
     for path in dict.fromkeys(paths):

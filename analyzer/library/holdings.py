@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from analyzer.database.sql import scalar, sole_writer
 from analyzer.library.identifiers import keys_of
+from analyzer.library.observed import platforms_with_records
 from analyzer.library.platforms import Platforms
 from analyzer.reports.table import Column, Table
 from analyzer.usage.derive import match_holdings
@@ -50,7 +51,7 @@ def load_holdings(
 ) -> list[str]:
     """Replaces the package's titles, and returns what to tell the user."""
     package = package or _EDITION.sub("", path.stem, count=1) or path.stem
-    platforms = Platforms()
+    platforms = Platforms(platforms_with_records(connection))
     chosen = platforms.needed(platform) if platform else None
     table = read_table(
         path, COLUMNS, required=["publication_title", ("print_identifier", "online_identifier", "title_id")]

@@ -1,4 +1,4 @@
-"""How much of a period the records cover."""
+"""Which days and platforms the records cover."""
 
 from __future__ import annotations
 
@@ -16,3 +16,9 @@ def days_with_records(connection: Connection, scope: Scope) -> int:
     """Of any platform: a day on which one platform lay idle was still observed."""
     rows = platform_rows(replace(scope, platform=None, groups=None), platforms=False)
     return int(scalar(connection, f"SELECT count(DISTINCT period) FROM {rows} AS counted"))
+
+
+def platforms_with_records(connection: Connection) -> list[str]:
+    """Their templates may be only on a capture box."""
+    query = f"SELECT DISTINCT platform FROM {platform_rows(Scope())} AS counted"
+    return [platform for (platform,) in connection.execute(query)]

@@ -9,6 +9,7 @@ from flask import current_app
 
 from analyzer.clickstream.selection import website_groups
 from analyzer.database.connection import Connection
+from analyzer.library.observed import platforms_with_records
 from analyzer.library.platforms import Platforms
 from analyzer.reports.filters import Filters
 from analyzer.reports.registry import find_report
@@ -30,7 +31,6 @@ class Loaded:
 
 def _loaded(connection: Connection) -> Loaded:
     sites = find_report("sites").run(connection, {}).records()
-    platforms = find_report("platforms").run(connection, {"top": "0"}).records()
     days = [
         *(loaded_days(connection) or ()),
         *(site[end] for site in sites for end in ("first_day", "last_day")),
@@ -38,7 +38,7 @@ def _loaded(connection: Connection) -> Loaded:
     groups = {*group_labels(connection).values(), *website_groups(connection, Filters()).values()}
     return Loaded(
         (min(days), max(days)) if days else None,
-        [row["platform"] for row in platforms],
+        platforms_with_records(connection),
         sorted(site["site"] for site in sites),
         sorted(groups - {NO_GROUP}, key=str.casefold),
         read_settings(connection),
