@@ -1,6 +1,6 @@
 """What a template file may hold. See docs/templates.md."""
 
-from typing import Literal, TypeVar
+from typing import Literal, TypeVar, get_args
 
 import msgspec
 import tomli
@@ -62,7 +62,15 @@ def parse(text: str, kind: type[T], file: str) -> T:
     try:
         return msgspec.convert(tomli.loads(text), kind)
     except (tomli.TOMLDecodeError, msgspec.ValidationError, RecursionError) as error:
-        raise FootfallError(f"{file}: {error}") from None
+        raise FootfallError(f"{file}: {error}{_choices(str(error))}") from None
+
+
+def _choices(message: str) -> str:
+    """msgspec names the value that it refuses, and not those that it would take."""
+    for key, choices in (("action", RuleAction), ("step", Step), ("set", SetName), ("keep", AssetKind)):
+        if message.startswith("Invalid enum value") and f".{key}" in message:
+            return f"; use one of {', '.join(get_args(choices))}"
+    return ""
 
 
 def listed(value: str | list[str]) -> list[str]:
