@@ -103,3 +103,19 @@ def prune(
             raise FootfallError("nothing was deleted; --yes deletes without asking")
         prune(connection, plan)
     tell("Pruned.")
+
+
+def psql(context: typer.Context, db: Db = None) -> None:
+    """Open psql on the database. Other options go to psql, as in: analyzer psql -c 'TABLE usage_by_day'"""
+    import os
+    import signal
+    import subprocess
+
+    from analyzer.database.connection import connect
+    from analyzer.database.programs import program
+
+    with connect(db) as connection:
+        signal.signal(signal.SIGINT, lambda *_: None)  # Ctrl-C is for psql's query
+        environment = {**os.environ, "PGPASSWORD": connection.info.password}  # kept out of the process list
+        done = subprocess.run([program("psql"), "--dbname", connection.info.dsn, *context.args], env=environment)
+    raise typer.Exit(done.returncode)

@@ -135,3 +135,11 @@ def test_status_lists_the_partitions(db_url, load):
         ("total", 3),
     ]
     assert rows[-1]["bytes"] == sum(row["bytes"] for row in rows[:-1])
+
+
+def test_psql_reads_the_documented_views(db_url, load):
+    load([record(item="a", issn="1", group="law")])
+    views = ["usage_by_day", "usage_by_hour", *(f"{of}_usage_by_month" for of in ("group", "title", "item"))]
+    queries = [f"--command=SELECT platform, requests FROM {view}" for view in views]
+    queries.append("--command=SELECT group_name FROM group_usage_by_month")
+    assert run("analyzer", "psql", "-XAt", *queries).stdout.split() == ["journals|1"] * 5 + ["other"]
