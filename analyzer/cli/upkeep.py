@@ -117,5 +117,7 @@ def psql(context: typer.Context, db: Db = None) -> None:
     with connect(db) as connection:
         signal.signal(signal.SIGINT, lambda *_: None)  # Ctrl-C is for psql's query
         environment = {**os.environ, "PGPASSWORD": connection.info.password}  # kept out of the process list
-        done = subprocess.run([program("psql"), "--dbname", connection.info.dsn, *context.args], env=environment)
+        done = subprocess.run(
+            [program("psql"), "--dbname", connection.info.dsn, *context.args], env=environment
+        )
     raise typer.Exit(done.returncode)

@@ -9,8 +9,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 import msgspec
-from xopen import xopen
 
+from collector.compression import decompressed
 from collector.errors import FootfallError
 from collector.record import FORMAT_VERSION, RECORDS_SUFFIX, Record
 from collector.spool.files import OPEN_SUFFIX, SUFFIXES
@@ -104,15 +104,17 @@ _values = msgspec.structs.astuple
 
 def whole_lines(path: Path) -> Iterator[bytes]:
     rest = b""
-    with path.open("rb") as raw, xopen(raw, "rb", threads=0, format="zst") as file:
+    with path.open("rb") as raw, decompressed(raw) as file:
+        if file is raw:  # so no checksum vouches for it
+            raise DamagedFile("it is not compressed" if len(raw.peek()) > 4 else "it is cut off")
         while True:
             try:
-                chunk = file.read(_CHUNK_BYTES)
+                chunk = file.read1(_CHUNK_BYTES)
             except OSError:
                 raise
             except EOFError:
                 raise DamagedFile("it is cut off") from None
-            except Exception as error:  # each zstd library that xopen may pick has its own class
+            except Exception as error:  # each decompressor has its own class
                 raise DamagedFile(str(error)) from None
             if not chunk:
                 break

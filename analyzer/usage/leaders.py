@@ -1,21 +1,23 @@
 """The top items of a range of days, exactly, without adding up millions of items used once.
 
 This is Fagin's threshold algorithm. Each month's leaders are candidates. An item that is none has, in each
-month, at most what the last of that month's leaders has; if the candidates fill the top with more than
+month, at most what the first behind that month's leaders has; if the candidates fill the top with more than
 those add up to, the answer stands. If not, more leaders are tried, and at last every item.
 """
 
 from __future__ import annotations
 
+from collections import Counter
 from dataclasses import dataclass
+from datetime import date
 from typing import TYPE_CHECKING, NamedTuple
 
-from analyzer.usage.tables import Scope, item_rows, months_of
+from analyzer.usage.tables import Scope, item_rows, months_of, next_month
 
 if TYPE_CHECKING:
     from analyzer.database.connection import Connection
 
-_DEPTHS = (3, 20)  # leaders a month, as multiples of the top that is asked for
+_DEPTHS = (4, 40)  # leaders a month, as multiples of the top that is asked for
 _MAX_DEPTH = 20_000  # beyond this, looking candidates up is slower than reading everything
 
 
@@ -49,40 +51,63 @@ class Item(NamedTuple):
     sums: tuple[int, ...]
 
 
+class _Month(NamedTuple):
+    leaders: dict[tuple[str, int], int]  # by platform and key
+    bound: int  # the most that any other item has
+    exact: bool  # the question covers all of the month's use
+
+
 def top_items(connection: Connection, scope: Scope, ranking: Ranking, top: int | None) -> list[Item]:
-    if top and scope.fits_item_months and not scope.title:
-        for depth in (top * factor for factor in _DEPTHS if top * factor <= _MAX_DEPTH):
-            leaders = _leaders(connection, scope, ranking, depth)
-            candidates = {item for _, items in leaders for item in items}
-            ceiling = sum(least if len(items) == depth else ranking.floor for least, items in leaders)
-            found = _ranked(connection, item_rows(scope, only=sorted(candidates)), ranking, top)
+    if top and not scope.title:
+        # A month's figures cover all groups and sources, so they bound one group's only loosely.
+        factors = _DEPTHS if scope.fits_item_months else _DEPTHS[-1:]
+        for depth in (top * factor for factor in factors if top * factor <= _MAX_DEPTH):
+            months = _leaders(connection, scope, ranking, depth)
+            rows = item_rows(scope, only=_contenders(months, top), condition=ranking.condition)
+            found = _ranked(connection, rows, ranking, top)
+            ceiling = sum(month.bound for month in months)
             if not ceiling or (len(found) == top and found[-1].sums[0] > ceiling):
                 return found
-            if all(len(items) < depth for _, items in leaders):
+            if all(month.bound == ranking.floor for month in months):
                 break
-    return _ranked(connection, item_rows(scope), ranking, top)
+    return _ranked(connection, item_rows(scope, condition=ranking.condition), ranking, top)
 
 
-def _leaders(
-    connection: Connection, scope: Scope, ranking: Ranking, depth: int
-) -> list[tuple[int, list[tuple[str, int]]]]:
-    """For each month, its leaders, after what the last of them has."""
+def _leaders(connection: Connection, scope: Scope, ranking: Ranking, depth: int) -> list[_Month]:
     metric = ranking.metrics[0]
-    query = f"""SELECT least, platforms, keys
+    of_month = f"""FROM item_months
+        WHERE period = month AND {metric} > {ranking.floor} AND {Scope(platform=scope.platform).where()}"""
+    query = f"""SELECT month::date, bound, platforms, keys, figures
         FROM unnest({months_of(scope)}) AS month,
-            LATERAL (SELECT min({metric}) AS least, array_agg(platform) AS platforms, array_agg(item_key) AS keys
-                     FROM (SELECT * FROM item_months
-                           WHERE period = month AND {metric} > {ranking.floor}
-                               AND {Scope(platform=scope.platform).where()}
-                           ORDER BY {metric} DESC LIMIT {depth}) AS leaders) AS of_month"""
-    rows = connection.execute(query, binary=True)
-    return [(least, list(zip(platforms or (), keys or (), strict=True))) for least, platforms, keys in rows]
+            LATERAL (SELECT coalesce((SELECT {metric} {of_month} ORDER BY {metric} DESC OFFSET {depth} LIMIT 1),
+                {ranking.floor}) OFFSET 0) AS others (bound),
+            LATERAL (SELECT array_agg(platform), array_agg(item_key), array_agg({metric})
+                {of_month} AND {metric} > bound) AS leaders (platforms, keys, figures)"""
+    months = []
+    for first, bound, platforms, keys, figures in connection.execute(query, binary=True):
+        whole = (scope.start or first) <= first and next_month(first) <= (scope.end or date.max)
+        leaders = dict(zip(zip(platforms, keys, strict=True), figures, strict=True)) if keys else {}
+        months.append(_Month(leaders, bound, whole and scope.fits_item_months))
+    return months
+
+
+def _contenders(months: list[_Month], top: int) -> list[tuple[str, int]]:
+    """The leaders, less those that at best stay behind what enough others have at least."""
+    ceiling = sum(month.bound for month in months)
+    at_most: dict[tuple[str, int], int] = {}
+    at_least: Counter[tuple[str, int]] = Counter()
+    for month in months:
+        for item, figure in month.leaders.items():
+            at_most[item] = at_most.get(item, ceiling) + figure - month.bound
+        if month.exact:
+            at_least.update(month.leaders)
+    needed = at_least.most_common(top)[-1][1] if len(at_least) >= top else 0
+    return sorted(item for item, best in at_most.items() if best >= needed)
 
 
 def _ranked(connection: Connection, rows: str, ranking: Ranking, top: int | None) -> list[Item]:
     query = f"""SELECT item_key, min(platform) AS platform, min(item) AS item, max(title), {ranking.sums}
-        FROM {rows} AS use WHERE {ranking.condition}
-        GROUP BY item_key HAVING {ranking.having}
+        FROM {rows} AS use GROUP BY item_key HAVING {ranking.having}
         ORDER BY {ranking.order}, platform, item, item_key LIMIT {top or "ALL"}"""
     found = connection.execute(query, binary=True)
     return [Item(key, platform, name, title, tuple(sums)) for key, platform, name, title, *sums in found]

@@ -41,8 +41,7 @@ def denials(connection: Connection, filters: Filters) -> Table:
 def _titles(connection: Connection, filters: Filters, ranking: Ranking) -> Table:
     scope = scope_of(connection, filters)
     query = load_sql(__file__, "top_titles").format(
-        rows=title_rows(scope),
-        condition=ranking.condition,
+        rows=title_rows(scope, condition=ranking.condition),
         sums=ranking.sums,
         having=ranking.having,
         order=ranking.order,
@@ -55,7 +54,7 @@ def _titles(connection: Connection, filters: Filters, ranking: Ranking) -> Table
     rows = [row[:-2] for row in found]
     if filters.by and found:
         places = {title: place for place, row in enumerate(found) for title in row[-2]}
-        source = title_rows(scope, days=filters.by == "day")
+        source = title_rows(scope, days=filters.by == "day", condition=ranking.condition)
         split = _by_period(connection, filters, ranking, source, "title", places)
         rows = [(period, *found[place][:named], *sums) for period, place, *sums in split]
     notes = []
@@ -80,7 +79,7 @@ def _items(connection: Connection, filters: Filters, ranking: Ranking) -> Table:
     rows = [(*name, *item.sums) for name, item in zip(named, found, strict=True)]
     if filters.by and found:
         only = [(item.platform, item.key) for item in found] if filters.top else None
-        source = item_rows(scope, days=filters.by == "day", only=only)
+        source = item_rows(scope, days=filters.by == "day", only=only, condition=ranking.condition)
         places = {item.key: place for place, item in enumerate(found)}
         split = _by_period(connection, filters, ranking, source, "item_key", places)
         rows = [(period, *named[place], *sums) for period, place, *sums in split]
@@ -107,6 +106,6 @@ def _by_period(
               FROM {rows} AS use
               JOIN unnest(ARRAY{list(places)}::bigint[], ARRAY{list(places.values())}) AS ranked ({key}, place)
                   USING ({key})
-              WHERE {ranking.condition} GROUP BY 1, 2 HAVING {ranking.having}) AS totals
+              GROUP BY 1, 2 HAVING {ranking.having}) AS totals
         ORDER BY start, {ranking.order}, place"""
     return connection.execute(query).fetchall()

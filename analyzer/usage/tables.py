@@ -24,6 +24,7 @@ SMALLEST_GROUP = 5  # visitors; a smaller group's figures would be a few people'
 OTHER = "other"
 NO_GROUP = "(none)"
 _DAY = timedelta(days=1)
+_HALF_MONTH = 15
 
 
 @dataclass(frozen=True)
@@ -51,6 +52,15 @@ class Scope:
     @property
     def fits_item_months(self) -> bool:
         return self.groups is None and not self.source
+
+    def rounded(self) -> Scope:
+        """Widened at each end to a whole month, if it has most of that month."""
+        start, end = self.start, self.end
+        return replace(
+            self,
+            start=start.replace(day=1) if start and start.day <= _HALF_MONTH else start,
+            end=next_month(end) if end and end.day > _HALF_MONTH else end,
+        )
 
     def by_months(self) -> tuple[Scope | None, list[Scope]]:
         """The whole months, and the days left over at either end."""
@@ -120,18 +130,40 @@ def platform_rows(scope: Scope, *, platforms: bool = True, groups: bool = False,
     )
 
 
-def title_rows(scope: Scope, *, days: bool = False) -> str:
-    """Rows of `period` (somewhere in its month, or day), `title` (see the table `titles`) and TITLE_METRICS."""
-    columns = f"period, title, {', '.join(TITLE_METRICS)}"
-    months, rest = (None, [scope]) if days else scope.by_months()
-    parts = [f"SELECT {columns} FROM item_hours WHERE title IS NOT NULL AND {part.where()}" for part in rest]
+def title_rows(scope: Scope, *, days: bool = False, condition: str = "true") -> str:
+    """Rows of `period` (somewhere in its month, or day), `title` (see the table `titles`) and TITLE_METRICS.
+
+    Most of a month is read as all of it less the other days, so some rows are negative.
+    """
+    whole = scope.rounded()
+    months, rest = whole.by_months()
+    if days or not months:
+        whole, months, rest = scope, None, [scope]
+    surplus = [
+        replace(scope, start=whole.start, end=scope.start),
+        replace(scope, start=scope.end, end=whole.end),
+    ]
+    parts = [("", "item_hours", part.where()) for part in rest]
+    parts += [("-", "item_hours", part.where()) for part in surplus if part.start != part.end]
     if months:
-        everybody = " AND group_name IS NULL" if scope.groups is None else ""
-        parts.append(f"SELECT {columns} FROM title_months WHERE {each_month(months)}{everybody}")
-    return f"({' UNION ALL '.join(parts)})"
+        parts.append(
+            ("", "title_months", each_month(months) + " AND group_name IS NULL" * (scope.groups is None))
+        )
+    selects = (
+        f"""SELECT period, title, {", ".join(f"{sign}{name} AS {name}" for name in TITLE_METRICS)}
+        FROM {table} WHERE title IS NOT NULL AND {where} AND {condition}"""
+        for sign, table, where in parts
+    )
+    return f"({' UNION ALL '.join(selects)})"
 
 
-def item_rows(scope: Scope, *, days: bool = False, only: Sequence[tuple[str, int]] | None = None) -> str:
+def item_rows(
+    scope: Scope,
+    *,
+    days: bool = False,
+    only: Sequence[tuple[str, int]] | None = None,
+    condition: str = "true",
+) -> str:
     """Rows of `period`, `item_key`, `platform`, `item`, `title` and ITEM_METRICS; `only` of these items."""
     columns = f"period, item_key, platform, item, title, {', '.join(ITEM_METRICS)}"
     months, rest = (None, [scope]) if days or not scope.fits_item_months else scope.by_months()
@@ -147,7 +179,7 @@ def item_rows(scope: Scope, *, days: bool = False, only: Sequence[tuple[str, int
                 LATERAL (SELECT * FROM item_months WHERE period = ANY({months_of(months)})
                          AND platform = its_platform AND item_key = key OFFSET 0) AS found"""
         )
-    return f"({' UNION ALL '.join(parts)})"
+    return f"(SELECT * FROM ({' UNION ALL '.join(parts)}) AS parts WHERE {condition})"
 
 
 def months_of(scope: Scope) -> str:

@@ -78,8 +78,8 @@ CREATE TABLE item_months (
     PRIMARY KEY (period, platform, item_key)
 );
 -- Each month's leaders, from which a year's top items are found without reading the long tail.
-CREATE INDEX ON item_months (period, requests, platform) WHERE requests > 1;
-CREATE INDEX ON item_months (period, denials, platform) WHERE denials > 0;
+CREATE INDEX ON item_months (period, requests, platform, item_key) WHERE requests > 1;
+CREATE INDEX ON item_months (period, denials, platform, item_key) WHERE denials > 0;
 
 -- One row per month, group, title and source; and one for all groups together, with a null group.
 CREATE TABLE title_months (

@@ -137,7 +137,14 @@ def long_tail(new_database, tmp_path_factory):
 
 
 @pytest.mark.parametrize(
-    "days", [("2026-01-01", "2026-12-31"), ("2026-01-20", "2026-04-10"), ("2026-02-03", "2026-02-20")]
+    "days",
+    [
+        ("2026-01-01", "2026-12-31"),
+        ("2026-01-20", "2026-04-10"),
+        ("2026-02-03", "2026-02-20"),
+        ("2026-02-05", "2026-02-09"),
+        ("2026-01-10", "2026-03-05"),
+    ],
 )
 @pytest.mark.parametrize("narrowed", [{}, {"platform": "p"}, {"source": "log"}])
 @pytest.mark.parametrize(
