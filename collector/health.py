@@ -94,7 +94,9 @@ def run_health(
     now = datetime.now(UTC)
     platforms = platform_hours(tallies)
     start, end = (platforms[0].hour, platforms[-1].hour + HOUR) if platforms else (now, now)
-    read = msgspec.json.encode([command, collector, sum(funnel.counts), sum(funnel.sizes)])
+    read = msgspec.json.encode(
+        [command, collector, sum(funnel.counts), sum(funnel.sizes), platforms and start]
+    )
     identity = blake2b(read, digest_size=16).hexdigest()
     return Health(
         HEALTH_VERSION, identity, now, command, collector, start, end, funnel, records, spool_bytes, platforms
