@@ -97,7 +97,11 @@ def load_products(connection: Connection, path: Path, site: str | None = None) -
     table = read_table(path, _PRODUCT_COLUMNS, ["product id", ("name", "category", "price")])
     listed: dict[str, tuple[str, str, Decimal | None]] = {}
     for row in table:
-        code, facts = _id(row, "product id"), (row.text("name"), row.text("category"), _number(row, "price"))
+        name, category = (" ".join(row.text(column).split()) for column in ("name", "category"))
+        facts = (name, category, _number(row, "price"))
+        if facts == ("", "", None):
+            continue  # a remark below the table, or a product of which nothing is said
+        code = _id(row, "product id")
         if listed.setdefault(code, facts) != facts:
             raise row.error(f'the product "{code}" is listed above with another name, category or price')
     if not listed:
@@ -211,7 +215,7 @@ def _channel(order: _Order) -> tuple[str, str]:
 def _id(row: Row, column: str) -> str:
     if len((text := row.needed(column)).encode()) > _LONGEST_ID:
         raise row.error(f"the {column} is longer than {_LONGEST_ID} bytes")
-    return text
+    return whole if (whole := text.removesuffix(".0")).isdecimal() else text  # a number, saved as a float
 
 
 def _number(row: Row, column: str) -> Decimal | None:
