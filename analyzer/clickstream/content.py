@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 from urllib.parse import quote, urlsplit
 
-from analyzer.clickstream.selection import NO_PAGE_VIEWS, TAKES, select
+from analyzer.clickstream.selection import NO_PAGE_VIEWS, TAKES, readable_path, select
 from analyzer.database.sql import load_sql
 from analyzer.reports.definition import Report
 from analyzer.reports.filters import Filters, Option
@@ -32,7 +32,8 @@ def pages(connection: Connection, filters: Filters) -> Table:
         ids = ids[leaders(tally[order][ids], filters.top)]
     query = load_sql(__file__, "pages").format(page="path" if depth is None else _BRANCH, order=order)
     arrays = {name: sql_array(figures[ids]) for name, figures in tally.items()}
-    rows = selection.rows(connection, query, ids=sql_array(ids), depth=depth, **arrays)
+    found = selection.rows(connection, query, ids=sql_array(ids), depth=depth, **arrays)
+    rows = [(site, readable_path(path), *figures) for site, path, *figures in found]
     columns = [
         Column("site"),
         Column("page"),
@@ -78,7 +79,10 @@ def paths(connection: Connection, filters: Filters) -> Table:
         JOIN sites ON sites.id = origin.site_id
         ORDER BY moves DESC, 2, 3, 1 LIMIT %(top)s"""
     arrays = {"origins": origins[best], "targets": targets[best], "moves": moves[best], "shares": shares}
-    rows = selection.rows(connection, query, **{name: sql_array(array) for name, array in arrays.items()})
+    found = selection.rows(connection, query, **{name: sql_array(array) for name, array in arrays.items()})
+    rows = [
+        (site, readable_path(origin), readable_path(target), *rest) for site, origin, target, *rest in found
+    ]
     columns = [
         *map(Column, ("site", "page", "next_page")),
         Column("moves", "count"),

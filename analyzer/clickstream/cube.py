@@ -13,7 +13,7 @@ from math import prod
 from typing import TYPE_CHECKING, Any
 
 from analyzer.clickstream.model import COMPUTED_KEYS, DIMENSIONS, FACTS, OPTIONAL_KEYS, Fact
-from analyzer.clickstream.selection import Selection, select, website_groups
+from analyzer.clickstream.selection import Selection, readable_path, select, website_groups
 from analyzer.database.sql import scalar
 from analyzer.reports.filters import Filters
 from analyzer.reports.table import Column, Table
@@ -157,6 +157,8 @@ def _members(connection: Connection, name: str, filters: Filters) -> dict[int, s
     if name == "group":
         labels = website_groups(connection, filters)
         return {id: labels.get(group, OTHER) for id, group in found}
+    if dimension.table == "pages":
+        found = [(id, readable_path(path or "")) for id, path in found]
     return {id: value or NONE for id, value in found + [(0, NONE)] * (dimension.key in OPTIONAL_KEYS)}
 
 

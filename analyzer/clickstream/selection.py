@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import re
 from dataclasses import dataclass, replace
 from datetime import date
 from typing import TYPE_CHECKING, Any
+from urllib.parse import unquote
 
 from analyzer.reports.filters import Filters
 from analyzer.reports.table import Column, Row, Table
@@ -105,6 +107,16 @@ def groups_named(labels: dict[str, str], name: str, notes: list[str]) -> list[st
             f'No group {name[:60]!r} had {SMALLEST_GROUP} visitors or more; smaller ones are in "{OTHER}".'
         )
     return groups
+
+
+def readable_path(path: str) -> str:
+    """As a browser shows it: /%E5%9B%BE is /图, while %2F and bytes that are no UTF-8 stay as they are."""
+
+    def decoded(escapes: re.Match[str]) -> str:
+        text = unquote(escapes[0])
+        return text if text.isprintable() and "\ufffd" not in text else escapes[0]
+
+    return re.sub("(?i)(?:%[89a-f][0-9a-f])+", decoded, path) if "%" in path else path
 
 
 def period_label(first_day: date | None, by: str) -> str:

@@ -28,7 +28,9 @@ INSERT INTO page_views
 SELECT time, placed.id, new_sessions.id, new_sessions.visitor, new_sessions.day, local_time::date,
     placed.site_id, page_id, channel_id, promotion_id, geography_id, profile_id, views,
     floor(date_part('epoch', local_time::time) / 60), is_entry AND new_sessions.id IS NOT NULL, step, product_id,
-    next_page_id, CASE WHEN next_time > time + interval '9 hours' THEN 9 * 3600 ELSE date_part('epoch', next_time - time) END
+    next_page_id,
+    -- Analytics events can keep a page open for longer than the column holds.
+    CASE WHEN next_time > time + interval '9 hours' THEN 9 * 3600 ELSE date_part('epoch', next_time - time) END
 FROM (SELECT *, time AT TIME ZONE %(zone)s AS local_time FROM placed OFFSET 0) AS placed
 JOIN new_sessions USING (session);
 

@@ -9,7 +9,8 @@ UPDATE view_columns SET pruned = true WHERE session_day < %(day)s AND NOT pruned
 UPDATE visitor_columns SET pruned = true, visitors = (
     SELECT string_agg(anonymous, '' ORDER BY anonymous)
     FROM generate_series(1, length(visitors), 8) AS place,
-        substr(sha256(%(salt)s || date_send(date_trunc('month', day)::date) || substr(visitors, place, 8)), 1, 8) AS anonymous
+        date_send(date_trunc('month', day)::date) AS month,
+        substr(sha256(%(salt)s || month || substr(visitors, place, 8)), 1, 8) AS anonymous
 )
 WHERE session_day < %(day)s AND NOT pruned;
 

@@ -20,7 +20,12 @@ CREATE TABLE dates (
 );
 
 -- One row per minute of the day.
-CREATE TABLE times_of_day (minute smallint PRIMARY KEY, clock time NOT NULL, hour smallint NOT NULL, part text NOT NULL);
+CREATE TABLE times_of_day (
+    minute smallint PRIMARY KEY,
+    clock  time NOT NULL,
+    hour   smallint NOT NULL,
+    part   text NOT NULL
+);
 INSERT INTO times_of_day
 SELECT minute, make_time(minute / 60, minute % 60, 0), minute / 60,
     (ARRAY['night', 'morning', 'afternoon', 'evening'])[minute / 360 + 1]

@@ -217,3 +217,9 @@ def test_small_groups_are_folded(db, load):
         ("Physics", 5),
         ("(all)", 12),
     ]
+
+
+def test_paths_are_shown_and_found_as_people_read_them(db, load):
+    load([view("/%E5%9B%BE%E4%B9%A6/a%2Fb"), view("/%CD%BC%CA", 5)])
+    assert report(db, "paths", "page", "next_page", page="/图书/a%2Fb") == [("/图书/a%2Fb", "/%CD%BC%CA")]
+    assert cube(db, None, [], {"section": ["/图书"]}, Filters(), ["page_views"]).rows == [(1,)]
