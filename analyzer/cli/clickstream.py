@@ -59,19 +59,12 @@ def cube(
 ) -> None:
     """Slice your websites' figures by any dimensions, with subtotals."""
     from analyzer.clickstream import cube as slicing
-    from analyzer.clickstream.model import FACTS
     from analyzer.database.connection import connect
     from analyzer.reports.filters import parse_filters
     from analyzer.reports.output import show
-    from analyzer.reports.table import Column, Table
 
     if listing:
-        columns = [Column("fact"), Column("measures", "list"), Column("dimensions", "list")]
-        show(
-            Table(columns, [(name, list(f.measures), f.dimensions) for name, f in FACTS.items()]),
-            format,
-            output,
-        )
+        show(slicing.vocabulary(), format, output)
         return
     filters = parse_filters({"from": first, "to": last, "site": site, "group": group, "top": top})
     into = slicing.parse_where(drill or [])

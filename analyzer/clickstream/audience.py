@@ -6,7 +6,7 @@ from dataclasses import replace
 from datetime import date, timedelta
 from typing import TYPE_CHECKING
 
-from analyzer.clickstream.selection import TAKES, period_label, select
+from analyzer.clickstream.selection import NO_PAGE_VIEWS, TAKES, select
 from analyzer.database.sql import load_sql, scalar
 from analyzer.reports.definition import Report
 from analyzer.reports.filters import Filters, Option
@@ -150,12 +150,8 @@ def retention(connection: Connection, filters: Filters) -> Table:
         Column("retention", "share"),
     ]
     pruned = scalar(connection, "SELECT (pruned_before() AT TIME ZONE local_zone())::date")
-    notes = (
-        [f"Visits before {period_label(pruned, 'day')} were pruned, so everybody is new from then."]
-        if pruned
-        else []
-    )
-    return selection.table(columns, rows, *notes)
+    notes = [f"Visits before {pruned} were pruned, so everybody is new from then."] if pruned else []
+    return selection.table(columns, rows, *notes, empty=" ".join(notes) or NO_PAGE_VIEWS)
 
 
 _RANKED = (*TAKES, "by", "top")

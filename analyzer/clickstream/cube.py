@@ -13,7 +13,7 @@ from math import prod
 from typing import TYPE_CHECKING, Any
 
 from analyzer.clickstream.model import COMPUTED_KEYS, DIMENSIONS, FACTS, OPTIONAL_KEYS, Fact
-from analyzer.clickstream.selection import Selection, readable_path, select, website_groups
+from analyzer.clickstream.selection import NO_PAGE_VIEWS, Selection, readable_path, select, website_groups
 from analyzer.database.sql import scalar
 from analyzer.reports.filters import Filters
 from analyzer.reports.table import Column, Table
@@ -61,8 +61,19 @@ def cube(
     if fact in ("sessions", "page_views") and scalar(connection, "SELECT pruned_before()"):
         notes.append("Pruned months are only in --fact daily and in the reports.")
     columns = [*map(Column, by), *(Column(name, chosen.measures[name].kind) for name in measures)]
-    table = selection.table(columns, rows, *notes)
+    table = selection.table(columns, rows, *notes, empty=" ".join(notes) or NO_PAGE_VIEWS)
     return table if rows or not where else replace(table, notes=["Nothing fits these conditions."])
+
+
+def vocabulary() -> Table:
+    """Each dimension and measure, with the facts that have it."""
+    rows = [
+        (name, "dimension", [fact for fact in FACTS if name in FACTS[fact].dimensions], dimension.finer)
+        for name, dimension in DIMENSIONS.items()
+    ]
+    for name in dict.fromkeys(name for fact in FACTS.values() for name in fact.measures):
+        rows.append((name, "measure", [fact for fact in FACTS if name in FACTS[fact].measures], ""))
+    return Table([Column("name"), Column("kind"), Column("facts", "list"), Column("drills_to")], rows)
 
 
 def choose_fact(asked: str | None, dimensions: Sequence[str], measures: Sequence[str]) -> str:

@@ -186,6 +186,17 @@ def test_every_dimension_splits_the_whole_of_its_fact(shop, fact):
             assert cube(shop, fact, [], {name: [part[0].upper()]}, Filters(), measures).rows == [part[1:]]
 
 
+def test_the_cube_lists_its_dimensions():
+    rows = json.loads(run("analyzer", "cube", "--list", "--format", "json").stdout)
+    country = {
+        "name": "country",
+        "kind": "dimension",
+        "facts": ["sessions", "page_views"],
+        "drills_to": "province",
+    }
+    assert country in rows
+
+
 def test_drilling_down(shop):
     into = parse_where(["Country=cn,kr"])
     table = cube(shop, None, drilled(["country"], into), into, Filters(top=1), ["sessions", "visitors"])
