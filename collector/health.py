@@ -1,15 +1,17 @@
 """The figures that travel beside the records, one JSON line each in *.health.zst. See docs/deployment.md."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from datetime import UTC, datetime, timedelta
 from hashlib import blake2b
 from typing import Final, Literal
 
 import msgspec
+from msgspec.structs import replace
 
 from collector.cascade.funnel import Funnel
 
 HEALTH_VERSION: Final = 1
+TALLIES_IN_LINE: Final = 25_000  # about 1.5 MB; ingest refuses a line of 4 MB
 HOUR: Final = timedelta(hours=1)
 EPOCH: Final = datetime(1970, 1, 1, tzinfo=UTC)
 
@@ -101,3 +103,13 @@ def run_health(
     return Health(
         HEALTH_VERSION, identity, now, command, collector, start, end, funnel, records, spool_bytes, platforms
     )
+
+
+def in_parts(health: Health) -> Iterator[Health]:
+    """A run over years has more tallies than one line may hold. Further lines carry the rest, and nothing else."""
+    yield replace(health, platforms=health.platforms[:TALLIES_IN_LINE])
+    zeros = [0] * len(health.funnel.counts)
+    empty = replace(health, funnel=Funnel(health.funnel.unit, zeros, zeros), records=0, spool_bytes=0)
+    for start in range(TALLIES_IN_LINE, len(health.platforms), TALLIES_IN_LINE):
+        identity = blake2b(f"{health.id} {start}".encode(), digest_size=16).hexdigest()
+        yield replace(empty, id=identity, platforms=health.platforms[start : start + TALLIES_IN_LINE])

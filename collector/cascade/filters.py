@@ -10,6 +10,7 @@ from collector.cascade.hit import Hit
 from collector.cascade.pages import Pages
 from collector.cascade.recorder import Recorder
 from collector.cascade.referrers import Referrers
+from collector.cascade.tallies import HOURS_IN_DAY, MAX_HOURLY_TALLIES, Tallies, add_tallies
 from collector.cascade.watched import Hosts, Watched
 from collector.config import Config
 from collector.template.assets import is_dropped_asset
@@ -33,8 +34,8 @@ class Cascade:
         self.hosts = Hosts(config, self.library, self.watched_ids)
         self.pages = Pages()
         self.referrers = Referrers(self.hosts, self.library)
-        # [matched, unmatched] requests at stage 6, by hour and platform. See collector.health.
-        self.tallies: dict[tuple[int, str], list[int]] = {}
+        self.tallies: Tallies = {}
+        self.tally_hours: i64 = 1
 
     def watched(self, authority: bytes) -> Watched | None:
         """Stage 4, on a Host header or a server name."""
@@ -49,10 +50,7 @@ class Cascade:
     def content(self, site: Watched, hit: Hit) -> i64:
         """Stage 6 alone, for a source that drops assets before it reads the rest of a hit."""
         page = self.pages.page(site, hit.method, hit.target, hit.content_type)
-        key = (int(hit.time_us // HOUR_US), site.platform)
-        tally = self.tallies.get(key)
-        if tally is None:
-            tally = self.tallies[key] = [0, 0]
+        tally = self._tally(hit.time_us // HOUR_US, site.platform)
         if page.match is None:
             tally[1] += 1
             return TEMPLATE
@@ -66,3 +64,13 @@ class Cascade:
         """An encrypted connection has nothing for stages 5 and 6 to judge."""
         if self.recorder is not None:
             self.recorder.sink(self.recorder.visit(site, hit))
+
+    def _tally(self, hour: i64, platform: str) -> list[int]:
+        if self.tally_hours == 1 and len(self.tallies) > MAX_HOURLY_TALLIES:
+            self.tally_hours = HOURS_IN_DAY
+            self.tallies = add_tallies({}, self.tallies, HOURS_IN_DAY)
+        key = (int(hour - hour % self.tally_hours), platform)
+        tally = self.tallies.get(key)
+        if tally is None:
+            tally = self.tallies[key] = [0, 0]
+        return tally

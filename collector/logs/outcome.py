@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 
 from collector.cascade.funnel import HOST, KEPT, UNREADABLE, Funnel
+from collector.cascade.tallies import HOURS_IN_DAY, MAX_HOURLY_TALLIES, Tallies, add_tallies
 from collector.logs.lines import LINES_SHOWN
 
 
@@ -38,7 +39,8 @@ class FileOutcome:
 @dataclass
 class Outcome:
     files: list[FileOutcome]
-    tallies: dict[tuple[int, str], list[int]]
+    tallies: Tallies
+    tally_hours: int
     assumed_zone: bool = False
     records: int = 0
     spool_bytes: int = 0
@@ -46,10 +48,9 @@ class Outcome:
     def add(self, share: "Outcome") -> None:
         for ours, theirs in zip(self.files, share.files, strict=True):
             ours.add(theirs)
-        for key, (matched, unmatched) in share.tallies.items():
-            tally = self.tallies.setdefault(key, [0, 0])
-            tally[0] += matched
-            tally[1] += unmatched
+        add_tallies(self.tallies, share.tallies)
+        if max(self.tally_hours, share.tally_hours) > 1 or len(self.tallies) > MAX_HOURLY_TALLIES:
+            self.tallies, self.tally_hours = add_tallies({}, self.tallies, HOURS_IN_DAY), HOURS_IN_DAY
         self.assumed_zone |= share.assumed_zone
         self.records += share.records
         self.spool_bytes += share.spool_bytes

@@ -52,7 +52,7 @@ class Reader:
             files.append(self._read_file(item, chunks(item, bar.show if bar else None)))
             if bar:
                 bar.next_file()
-        return Outcome(files, self._cascade.tallies, self._clock.assumed_zone)
+        return Outcome(files, self._cascade.tallies, self._cascade.tally_hours, self._clock.assumed_zone)
 
     def _read_file(self, item: Input, pieces: Iterator[bytes]) -> FileOutcome:
         outcome = FileOutcome(item.name, item.named)

@@ -7,7 +7,7 @@ import msgspec
 import zstandard
 
 from collector.cascade.funnel import Funnel
-from collector.health import Command, Tallies, run_health
+from collector.health import Command, Tallies, in_parts, run_health
 from collector.record import HEALTH_SUFFIX, RECORDS_SUFFIX, Record
 from collector.spool.files import FILE_BYTES, FRAME_BYTES, OpenFile, recover
 
@@ -47,7 +47,8 @@ class Spool:
         health = run_health(command, collector, funnel, tallies, self.records, self.bytes)
         file = OpenFile(self.folder, HEALTH_SUFFIX)
         try:
-            file.append(self._compress(msgspec.json.encode(health) + b"\n"))
+            for part in in_parts(health):
+                file.append(self._compress(msgspec.json.encode(part) + b"\n"))
         finally:
             file.finish()
 

@@ -5,6 +5,7 @@ import gzip
 import json
 import lzma
 import random
+import time
 from collections import Counter
 
 import pytest
@@ -180,3 +181,21 @@ def test_secrets_are_never_stored(imported):
     found = imported(log, site="own.example")
     assert len(found.records) == 5
     assert not any(secret in json.dumps(found.records) for secret in ("kim", "ST-77", "192.0.2.7"))
+
+
+def test_a_long_log_is_tallied_by_day_in_lines_that_ingest_takes(imported, tmp_path):
+    times = (
+        time.strftime("%d/%b/%Y:%H:00:00 +0000", time.gmtime(700_000_000 + 86_000 * n)) for n in range(26_000)
+    )
+    found = imported(
+        "".join(
+            line(f"https://www.press.example/{'a' * (n % 2)}", when=when) for n, when in enumerate(times)
+        ),
+        jobs=2,
+    )
+    [health] = tmp_path.glob("*.spool/*.health.zst")
+    with zstandard.open(health, "rt") as file:
+        first, second = map(json.loads, file)
+    assert {hour % 24 for hour, _ in found.outcome.tallies} == {0}
+    assert sum(unmatched for *_, unmatched in first["platforms"] + second["platforms"]) == 26_000
+    assert (sum(first["funnel"]["counts"]), sum(second["funnel"]["counts"])) == (26_000, 0)
