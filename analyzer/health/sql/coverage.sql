@@ -24,7 +24,7 @@ SELECT
     date_trunc(%(by)s, hour AT TIME ZONE %(zone)s) AS period,
     collector,
     least(1, coalesce(sum(greatest(0, running_seconds - link_down_seconds)), 0) / sum(seconds)) AS up,
-    count(*) FILTER (WHERE packets + kernel_drops = 0 AND running_seconds > 0) AS silent_hours,
+    count(*) FILTER (WHERE packets = 0 AND passed_packets = 0 AND running_seconds > 0) AS silent_hours,
     sum(packets) AS packets,
     sum(kernel_drops + interface_drops) AS dropped,
     sum(missed_bytes) / nullif(sum(acknowledged_bytes), 0) AS mirror_loss,
