@@ -30,7 +30,12 @@ def _page(name: str, view: View, **answers: Any) -> str:
 def overview() -> str:
     view = View()
     return _page(
-        "overview", view, **_use(view), platforms=view.ask("platforms"), alerts=view.ask("alerts", top=4)
+        "overview",
+        view,
+        **_use(view),
+        platforms=view.ask("platforms"),
+        alerts=view.ask("alerts", top=3),
+        collectors=view.ask("collectors"),
     )
 
 
@@ -117,10 +122,12 @@ def cities() -> str:
 @pages.get("/collectors")
 def collectors() -> str:
     view = View()
+    hourly = view.days <= 92
     return _page(
         "collectors",
         view,
         collectors=view.ask("collectors"),
         stages=view.ask("filters"),
-        outages=view.ask("coverage", by="day" if view.days > 7 else None, problems=1),
+        outages=view.ask("coverage", by=None if hourly else "day", problems=1),
+        unit="hour" if hourly else "day",
     )

@@ -5,6 +5,7 @@ import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import timedelta
+from operator import itemgetter
 from typing import Any
 
 from analyzer.reports.table import Column
@@ -77,10 +78,11 @@ class Heat:
 
 
 def heat(rows: Sequence[Mapping[str, Any]], down: str, across: str, value: str) -> Heat:
-    most = max((row[value] or 0 for row in rows), default=0) or 1
+    values = sorted(row[value] for row in rows if row[value]) or [1]
+    most = values[len(values) * 97 // 100]  # so that one bulk download does not wash out the rest
     cells: dict[Any, dict[Any, tuple[Any, int]]] = {}
     for row in rows:
-        shade = max(0, math.ceil(_SHADES * ((row[value] or 0) / most)))
+        shade = max(0, math.ceil(_SHADES * min(1, (row[value] or 0) / most)))
         cells.setdefault(row[down], {})[row[across]] = (row[value], shade)
     return Heat(sorted({row[across] for row in rows}), cells)
 
@@ -101,6 +103,24 @@ def cohorts(retention: Answer) -> Heat:
     later = [row for row in retention.rows if row["week"]]
     latest = sorted({row["cohort"] for row in later})[-_MOST_COHORTS:]
     return heat([row for row in later if row["cohort"] in latest], "cohort", "week", "retention")
+
+
+def spells(coverage: Answer, unit: str) -> list[dict[str, Any]]:
+    """Periods in a row in which a collector was in one state, as one; the latest first."""
+    step = timedelta(hours=1 if unit == "hour" else 24)
+    joined: list[dict[str, Any]] = []
+    latest: dict[str, dict[str, Any]] = {}
+    for row in sorted(coverage.rows, key=itemgetter("period")):
+        spell = latest.get(row["collector"])
+        if spell and spell["state"] == row["state"] and spell["last"] + step >= row["period"]:
+            for name in ("packets", "dropped", "lost_records"):
+                spell[name] = (spell[name] or 0) + row[name] if row[name] else spell[name]
+            spell["mirror_loss"] = max(spell["mirror_loss"], row["mirror_loss"], key=lambda loss: loss or 0)
+        else:
+            spell = latest[row["collector"]] = {**row, "periods": 0}
+            joined.append(spell)
+        spell |= {"last": row["period"], "periods": spell["periods"] + 1}
+    return joined[::-1]
 
 
 def brief(column: Column, value: float) -> str:

@@ -114,7 +114,7 @@ class View:
             "30 days": last - timedelta(29),
             "12 months": date(last.year - 1 + last.month // 12, last.month % 12 + 1, 1),
         }
-        ranges = {label: start for label, start in starts.items() if start > first} | {"All": first}
+        ranges = {label: start for label, start in starts.items() if start > first} | {"All dates": first}
         return {label: {"from": str(start), "to": str(last)} for label, start in ranges.items()}
 
 

@@ -41,6 +41,10 @@ def test_the_overview_shades_the_outage_and_marks_encrypted_platforms(client):
     assert "JSTOR encrypted only" in words(page) and "Library encrypted only" not in words(page)
 
 
+def test_an_outage_is_one_row_however_many_hours_it_lasted(client):
+    assert re.search("2026-03-11 03:00 .* down 21 hours", words(client.get("/collectors")))
+
+
 def test_a_small_group_is_neither_offered_nor_shown(client):
     assert "Tiny" not in words(client.get("/platforms"))
     assert "No group called 'Tiny'" in words(client.get("/?group=Tiny"))
