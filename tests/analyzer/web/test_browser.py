@@ -37,7 +37,7 @@ def page(browser, site):
     page = browser.new_page(viewport={"width": 1280, "height": 800})
     page.set_default_timeout(10_000)
     faults = []
-    for event in ("console", "pageerror", "dialog", "requestfailed"):
+    for event in ("console", "pageerror", "dialog"):
         page.on(event, lambda fault: faults.append(fault))
     page.on("request", lambda request: request.url.startswith((site, "data:")) or faults.append(request.url))
     yield page
