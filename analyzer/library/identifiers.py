@@ -46,5 +46,5 @@ def keys_of(text: str) -> list[tuple[str, str]]:
 
 def hyphenated_isbn(text: str) -> str | None:
     """In its five parts, or None if it lies in no range that has been given out."""
-    parts = isbn.split(code) if (code := isbn_of(text)) else ("",)
+    parts = isbn.split(code) if text and (code := isbn_of(text)) else ("",)
     return "-".join(parts) if all(parts) else None

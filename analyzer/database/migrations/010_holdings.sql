@@ -14,8 +14,8 @@ CREATE TABLE holdings (
 
 -- One row: an identifier by which records may name a holding.
 CREATE TABLE holding_keys (
-    kind text NOT NULL,  -- issn (1234-567X), isbn (both lengths, no hyphens) or id (lower case)
-    key text NOT NULL,
+    kind text COLLATE "C" NOT NULL,  -- issn (1234-567X), isbn (both lengths, no hyphens) or id (lower case)
+    key text COLLATE "C" NOT NULL,  -- as in `titles`; under another collation the index would not serve
     holding integer NOT NULL,
     PRIMARY KEY (key, kind, holding)
 );
@@ -26,8 +26,8 @@ CREATE FUNCTION holding_of(on_platform text, its_id text, its_issn text, its_isb
 RETURNS SETOF holdings LANGUAGE sql STABLE PARALLEL SAFE AS $$
     SELECT holdings.*
     FROM (VALUES ('id', lower(its_id)), ('issn', its_issn), ('isbn', its_isbn)) AS asked (kind, key)
-    JOIN holding_keys USING (kind, key)
-    JOIN holdings ON holdings.id = holding_keys.holding
+    CROSS JOIN LATERAL (SELECT holding FROM holding_keys WHERE key = asked.key AND kind = asked.kind OFFSET 0) AS found
+    JOIN holdings ON holdings.id = found.holding
     WHERE kind <> 'id' OR holdings.platform = on_platform
     ORDER BY holdings.platform IS DISTINCT FROM on_platform, holdings.id
     LIMIT 1

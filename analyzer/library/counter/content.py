@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from datetime import UTC, date, datetime, timedelta
 from typing import TYPE_CHECKING, Any
@@ -47,12 +46,16 @@ class Item:
     title: str = ""
     publisher: str = ""
     ids: dict[str, str] = field(default_factory=dict)
-    performance: defaultdict[str, Counter[str]] = field(default_factory=lambda: defaultdict(Counter))
+    performance: dict[str, dict[str, int]] = field(default_factory=dict)
 
-    def add(self, month: str, metrics: Sequence[str], counts: Sequence[int]) -> None:
-        for metric, count in zip(metrics, counts, strict=True):
-            if count and (self.data_type == "Book" or metric not in _BOOK_METRICS):
-                self.performance[metric][month] += int(count)
+    def add(self, metrics: Sequence[str], months: Sequence[str], *counts: Sequence[int]) -> None:
+        """`counts` has a list for each metric, with a figure for each month."""
+        for metric, figures in zip(metrics, counts, strict=False):
+            if any(figures) and (self.data_type == "Book" or metric not in _BOOK_METRICS):
+                by_month = self.performance.setdefault(metric, {})
+                for month, figure in zip(months, figures, strict=True):
+                    if figure:
+                        by_month[month] = by_month.get(month, 0) + figure
 
 
 @dataclass(frozen=True)
@@ -83,9 +86,7 @@ def counter_report(connection: Connection, report_id: str, filters: Filters) -> 
     if (end.year - begin.year) * 12 + end.month - begin.month > MAX_MONTHS:
         raise FootfallError(f"a COUNTER report covers at most {MAX_MONTHS} months: give --from and --to")
     scope = Scope(begin, end, filters.platform and filters.platform.lower(), source=filters.source)
-    items = _titles(connection, scope)
-    if report_id == "PR":
-        items = list(_platforms(connection, scope, items))
+    items = _platforms(connection, scope) if report_id == "PR" else _titles(connection, scope)
     names = Platforms().names
     items = [replace(item, platform=_name(item.platform, names)) for item in items if item.performance]
     items.sort(
@@ -138,22 +139,25 @@ def _exceptions(used: bool, days_seen: int, days: int) -> list[dict[str, Any]]:
     return [partial] if days_seen < days else []
 
 
+def _monthly(scope: Scope, key: str) -> str:
+    return load_sql(__file__, "monthly").format(title_rows=title_rows(scope), key=key)
+
+
 def _titles(connection: Connection, scope: Scope) -> list[Item]:
     """Records may name one holding in several ways, which are added together."""
+    query = f"""{_monthly(scope, "title")}
+        SELECT platform, data_type, holding, is_book, name, publisher,
+            title_id, issn, isbn, print_id, online_id, figures
+        FROM arrays JOIN typed USING (title) ORDER BY title_id, issn, isbn"""
     items: dict[tuple[object, ...], Item] = {}
-    found = connection.execute(load_sql(__file__, "titles").format(title_rows=title_rows(scope)))
-    for platform, title_id, issn, isbn, holding, title, publisher, is_book, *held_ids, months in found:
+    for platform, data_type, holding, is_book, name, publisher, *ids, figures in connection.execute(query):
+        title_id, issn, isbn = ids[:3]
+        if isbn and not is_book:  # at most its series is held, under the series' ISSN
+            holding = name = None
         key = (platform, holding or isbn or issn or title_id)
         if key not in items:
-            book = bool(isbn or is_book)
-            data_type = "Book" if book else "Journal" if holding or issn else "Unspecified"
-            if isbn and not is_book:  # a volume of a series that is held under the series' ISSN
-                key, title = (platform, isbn), None
-            item = Item(platform, data_type, title or "", publisher or "")
-            item.ids = _ids(platform, title_id, issn, isbn, *held_ids)
-            items.setdefault(key, item)
-        for month, *counts in months:
-            items[key].add(month, (*_ITEM_METRICS, *_BOOK_METRICS, "No_License"), counts)
+            items[key] = Item(platform, data_type, name or "", publisher or "", _ids(platform, *ids))
+        items[key].add((*_ITEM_METRICS, *_BOOK_METRICS, "No_License"), *figures)
     return list(items.values())
 
 
@@ -172,28 +176,23 @@ def _ids(platform: str, title_id: str | None, *identifiers: str | None) -> dict[
     return {kind: value for kind, value in ids.items() if value}
 
 
-def _platforms(connection: Connection, scope: Scope, titles: list[Item]) -> Iterator[Item]:
+def _platforms(connection: Connection, scope: Scope) -> list[Item]:
     """What no journal or book accounts for is Unspecified."""
-    typed: dict[tuple[str, str], Item] = {}
+    items: dict[tuple[str, str], Item] = {}
 
     def item(platform: str, data_type: str) -> Item:
-        if (platform, data_type) not in typed:
-            typed[platform, data_type] = Item(platform, data_type)
-        return typed[platform, data_type]
+        return items.setdefault((platform, data_type), Item(platform, data_type))
 
-    for title in titles:
-        if title.data_type != "Unspecified":
-            for metric in title.performance.keys() - {"No_License"}:
-                item(title.platform, title.data_type).performance[metric].update(title.performance[metric])
+    query = f"{_monthly(scope, 'platform, data_type')} SELECT * FROM arrays WHERE data_type <> 'Unspecified'"
+    for platform, data_type, figures in connection.execute(query).fetchall():
+        item(platform, data_type).add((*_ITEM_METRICS, *_BOOK_METRICS), *figures)
     query = f"""SELECT platform, to_char(period, 'YYYY-MM'), sum(searches), sum(investigations), sum(requests),
             sum(unique_investigations), sum(unique_requests)
         FROM {platform_rows(scope)} AS counted GROUP BY 1, 2"""
-    for platform, month, searches, *counts in connection.execute(query).fetchall():
-        item(platform, "Platform").add(month, ["Searches_Platform"], [searches])
+    for platform, month, searches, *totals in connection.execute(query).fetchall():
+        item(platform, "Platform").add(["Searches_Platform"], [month], [int(searches)])
         known = [item(platform, data_type).performance for data_type in ("Book", "Journal")]
-        rest = [
-            count - sum(performance[metric][month] for performance in known if metric in performance)
-            for metric, count in zip(_ITEM_METRICS, counts, strict=True)
-        ]
-        item(platform, "Unspecified").add(month, _ITEM_METRICS, rest)
-    return (typed[key] for key in sorted(typed))
+        for metric, total in zip(_ITEM_METRICS, totals, strict=True):
+            rest = int(total) - sum(performance.get(metric, {}).get(month, 0) for performance in known)
+            item(platform, "Unspecified").add([metric], [month], [rest])
+    return [items[key] for key in sorted(items)]

@@ -57,6 +57,8 @@ def _rows(report: CounterReport, text: Callable[[str], str]) -> Iterator[Row]:
 
 
 def _tsv_cell(text: str) -> str:
+    if not text:
+        return text
     text = inert(printable(" ".join(text.split())))
     # A spreadsheet takes a leading quote for the start of a quoted cell.
     return '"' + text.replace('"', '""') + '"' if text.startswith('"') else text
