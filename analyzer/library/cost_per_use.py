@@ -69,6 +69,7 @@ def cost_per_use(connection: Connection, filters: Filters) -> Table:
         notes = ["No cost that is loaded fits." + " A title's cost needs an ISSN or ISBN." * by_title]
     else:
         notes = ["Cost per use is the cost of the days with records, over their unique requests."]
+        notes += ["A request counts for a title only where its URL names the title."] * by_title
     if any(first_day.month != read_settings(connection).fiscal_year_start for first_day in asked):
         notes.append("Some costs were loaded when the fiscal year started in another month: load them again.")
     return Table(columns, rows[: filters.top], notes)

@@ -11,6 +11,7 @@ from decimal import Decimal
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from analyzer.database.sql import load_sql
 from analyzer.library.fiscal_years import FiscalYears, year_label, years_in
 from analyzer.library.identifiers import keys_of
 from analyzer.library.observed import platforms_with_records
@@ -68,7 +69,7 @@ def load_costs(
     named_by: str | None = None,
     replace: bool = False,
 ) -> list[str]:
-    """Replaces what was stored for the files' platforms and years, and returns what to tell the user."""
+    """Replaces what was stored for the files' platforms or titles and years, and returns what to tell the user."""
     years = FiscalYears(read_settings(connection).fiscal_year_start, named_by)
     platforms = Platforms(platforms_with_records(connection))
     costs: list[Cost] = []
@@ -174,19 +175,14 @@ def _currency(row: Row, column: str) -> str:
 
 
 def _store(connection: Connection, costs: list[Cost], everything: bool) -> int:
-    # Years overlap rather than match when the fiscal year's start was changed between two loads.
-    remove = """
-        DELETE FROM costs USING unnest(%s::text[], %s::date[], %s::text[]) AS loaded (file, first_day, subject)
-        WHERE %s OR abs(costs.first_day - loaded.first_day) < 365
-            AND (costs.file = loaded.file OR coalesce(platform, nullif(name, ''), title_keys[1]) = subject)
-    """
-    loaded = {(cost.file, cost.first_day, cost.platform or cost.name or cost.title_keys[0]) for cost in costs}
     with connection.transaction(), connection.cursor() as cursor:
         cursor.execute("LOCK costs IN SHARE ROW EXCLUSIVE MODE")  # one loader at a time
-        replaced = cursor.execute(remove, [*map(list, zip(*loaded, strict=True)), everything]).rowcount
+        cursor.execute("CREATE TEMPORARY TABLE loaded (LIKE costs) ON COMMIT DROP")
         with cursor.copy(
-            f"COPY costs ({', '.join(field.name for field in fields(Cost))}) FROM STDIN"
+            f"COPY loaded ({', '.join(field.name for field in fields(Cost))}) FROM STDIN"
         ) as copy:
             for cost in costs:
                 copy.write_row(astuple(cost))
+        replaced = cursor.execute(load_sql(__file__, "remove_costs"), {"everything": everything}).rowcount
+        cursor.execute("INSERT INTO costs SELECT * FROM loaded; ANALYZE costs")
     return replaced

@@ -13,9 +13,16 @@ if TYPE_CHECKING:
 
 
 def days_with_records(connection: Connection, scope: Scope) -> int:
-    """Of any platform: a day on which one platform lay idle was still observed."""
+    """Of any platform, since a day on which one lay idle was still observed.
+
+    A day of nothing but encrypted visits shows no reading, so it counts only if all days are such.
+    """
     rows = platform_rows(replace(scope, platform=None, groups=None), platforms=False)
-    return int(scalar(connection, f"SELECT count(DISTINCT period) FROM {rows} AS counted"))
+    query = f"""SELECT coalesce(
+            nullif(count(DISTINCT period) FILTER (WHERE searches + investigations + denials > 0), 0),
+            count(DISTINCT period))
+        FROM {rows} AS counted"""
+    return int(scalar(connection, query))
 
 
 def platforms_with_records(connection: Connection) -> list[str]:

@@ -51,7 +51,7 @@ def platforms() -> str:
         denials=view.ask("denials", titles=1, top=TOP),
         hours=view.ask("hours"),
         groups=view.ask("groups"),
-        costs=view.ask("cost-per-use", top=2 * TOP),
+        costs=view.ask("cost-per-use"),
         **(_one_platform(view) if view.platform else {"platforms": view.ask("platforms")}),
     )
 

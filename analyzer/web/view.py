@@ -11,13 +11,13 @@ from flask import request, url_for
 
 from analyzer.reports.filters import parse_filters
 from analyzer.reports.table import Column, Table
-from analyzer.web.api import MAX_ROWS
 from analyzer.web.offered import offered_reports, run_offered
 from analyzer.web.state import state
 from collector.errors import FootfallError
 
 NARROWING = ("platform", "site", "group")
 _DEFAULT_DAYS = 30
+_DOWNLOAD_TOP = 10_000
 _SHOWN_WHOLE_DAYS = 62  # a database that holds no more than this opens on all of it
 
 
@@ -55,7 +55,8 @@ class Answer:
 
     def download(self, format: str) -> str:
         """The long form of the table that the page shows the top of."""
-        top: dict[str, Any] = {"top": MAX_ROWS // 10} if "top" in self._given else {}
+        ranking = offered_reports()[self.name].default_top
+        top: dict[str, Any] = {"top": _DOWNLOAD_TOP if ranking else None}
         return url_for("api.download", name=self.name, format=format, **{**self._given, **top})
 
 

@@ -66,7 +66,9 @@ def test_loading_again_never_doubles_a_cost(pay, db):
     assert "did you mean jstor" in pay("platform,year,cost\nWiley,2025,1\nWiley,2026,2\nJSTR,2026,3\n")
     pay("platform,year,cost\nWiley,2026,2\nJSTOR,2026,3\n")
     pay("platform,year,cost\nWiley journals,2026,4\n", name="later.csv")
-    assert [row[:3] for row in stored(db)] == [("jstor", 2026, 3), ("wiley", 2025, 1), ("wiley", 2026, 4)]
+    for copy in range(2):
+        pay("platform,issn,year,cost\nWiley,0317-8471,2026,10\n", name=f"journals {copy}.csv")
+    assert [row[:3] for row in stored(db)] == [("jstor", 2026, 3), ("wiley", 2025, 1), ("wiley", 2026, 14)]
 
 
 def test_cost_per_use_follows_the_fiscal_year_and_the_days_with_records(pay, db, load, report):
@@ -80,7 +82,7 @@ def test_cost_per_use_follows_the_fiscal_year_and_the_days_with_records(pay, db,
             record(time="2026-06-29T10:00", platform="wiley", item="a", url="/a.pdf"),
             record(time="2026-06-29T10:05", platform="wiley", item="a", url="/a.html"),
             record(time="2026-06-30T23:59", platform="wiley", item="b"),
-            record("visit", "2026-06-30T10:00", platform="jstor"),
+            record("visit", "2026-05-01T10:00", platform="jstor"),
             record(time="2026-07-01T00:01", platform="wiley", item="c"),
             record("visit", "2026-07-01T10:00", platform="wiley"),
         ]
