@@ -19,10 +19,19 @@ NO_USE = {
     "API": "/api/session /api/v1/user /api/v2/notifications/17 /api/autocomplete?q=sal /graphql /ping /health "
     "/ajax/suggest?term=sal /search/suggest?q=sal /search/autocomplete?q=sal /analytics/collect?id=41877 "
     "/cdn-cgi/rum /wp-admin/admin-ajax.php",
+    "account": "/account /my-account/orders /user/profile /users/4187 /cart /cart/add/41877 /checkout/41877 "
+    "/subscribe /pricing /search/alerts /search/save",
+    "company": "/about/our-team.html /about-us/who-we-are-and-what-we-do /jobs/41877-senior-editor /careers "
+    "/events/2024-annual-meeting /legal/privacy-policy.html /newsletter/sign-up /authors/submit-your-paper",
+    "feed": "/rss /feed /feeds/41877 /journal/rss /articles/feed /article/rss.xml /search/rss?q=salt /sitemap/2024",
+    "widget": "/metrics/41877 /api/v1/articles/41877/metrics /cite/41877 /widgets/citation?doi=10.5555/jsr.17 "
+    "/tiles/41877/3/2_1 /iiif/41877/info.json /static/pdfjs/web/viewer.html",
     "thumbnail": "/thumbnails/41877.jpg /thumb/41877 /covers/9781234567897.jpg /cover/41877/small.png "
     "/doi/10.5555/jsr.2024.17/asset/f1.gif",
 }
 PRIVATE_SITES = "google.com youtube.com facebook.com amazon.com en.wikipedia.org nytimes.com baidu.com"
+COMPANY_SITES = "us.sagepub.com jobs.bmj.com about.proquest.com www.silverchair.com"
+PORTALS = "www.yahoo.com www.yahoo.co.jp tieba.baidu.com zhidao.baidu.com www.naver.com mail.google.com"
 
 
 @pytest.fixture(scope="module")
@@ -72,6 +81,18 @@ def test_the_default_set_leaves_private_browsing_alone(library, site):
         assert template is None or template.id not in library.watched(["library"])
 
 
+@pytest.mark.parametrize("host", COMPANY_SITES.split())
+def test_the_default_set_leaves_publishers_shops_and_job_boards_alone(library, host):
+    template = library.for_host(host)
+    assert template is None or template.set == "general"
+
+
+@pytest.mark.parametrize("host", PORTALS.split())
+def test_a_portal_or_forum_is_no_search_engine(library, host):
+    template = library.for_host(host)
+    assert template is None or template.set != "search"
+
+
 def test_the_default_set_watches_the_big_publishers(library):
     publishers = {"springer", "sciencedirect", "wiley", "nature", "ieee", "jstor", "pubmed", "arxiv", "cnki"}
     assert publishers <= library.watched(["library"])
@@ -98,3 +119,21 @@ def test_a_document_is_one_item_in_every_form(library, host):
     urls = [f"https://{host}{path}".encode() for path in SAME_DOCUMENT[host].split()]
     items = {library.classify(url)[1].item for url in urls}
     assert len(items) == 1 and None not in items
+
+
+VIEWER_AND_FILE = {
+    "www.tandfonline.com": "/doi/epdf/10.1080/jsr.117 /doi/pdfdirect/10.1080/jsr.117?hmac=41d9",
+    "ieeexplore.ieee.org": "/stamp/stamp.jsp?tp=&arnumber=841877 /ielx7/62/84/00841877.pdf?tp=&arnumber=841877",
+    "gut.bmj.com": "/content/41/2/117.full.pdf+html /content/41/2/117.full.pdf",
+    "web.p.ebscohost.com": "/ehost/pdfviewer/pdfviewer?vid=4 /ContentServer.asp?K=41877203",
+    "www.proquest.com": "/docview/41877203/fulltextPDF /media/hms/PFT/1/k4Tq8",
+    "opg.optica.org": "/view_article.cfm?pdfKey=41d9_841877 /DirectPDFAccess/41d9_841877/ol-49-8-2117.pdf",
+}
+
+
+@pytest.mark.parametrize("host", VIEWER_AND_FILE)
+def test_a_pdf_viewer_and_its_file_are_one_request(library, host):
+    matches = [
+        library.classify(f"https://{host}{path}".encode())[1] for path in VIEWER_AND_FILE[host].split()
+    ]
+    assert [match.rule.action for match in matches if match] == ["fulltext"]
