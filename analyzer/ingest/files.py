@@ -93,13 +93,14 @@ def read_records(path: Path) -> Iterator[list[Record]]:
             records = _DECODER.decode_lines(lines)
         except (ValueError, RecursionError) as error:
             raise _fault(lines, records_before, error) from None
-        if b"\\u0000" in lines and any("\0" in str(value) for r in records for value in _values(r)):
+        if b"\\" in lines and b"\\u0000" in lines and any(map(_has_nul, records)):  # the quickest test first
             raise DamagedFile(f"a record after the first {records_before:,} holds a NUL")
         records_before += len(records)
         yield records
 
 
-_values = msgspec.structs.astuple
+def _has_nul(record: Record) -> bool:
+    return any("\0" in str(value) for value in msgspec.structs.astuple(record))
 
 
 def whole_lines(path: Path) -> Iterator[bytes]:

@@ -6,6 +6,7 @@ for a month that holds data, its rows are merged in by identity. All of it is on
 
 from __future__ import annotations
 
+import select
 from contextlib import ExitStack
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -21,7 +22,7 @@ if TYPE_CHECKING:
     from analyzer.database.connection import Connection
 
 _NAME = "events_%Y_%m"
-_CONTENT = COLUMNS.split(", ")[3:]  # all but the identity and the file
+_CONTENT = COLUMNS[3:]  # all but the identity and the file
 
 
 def partition_name(month: datetime) -> str:
@@ -63,10 +64,15 @@ class Arrivals:
         if self._copy is None or month != self.month:
             self.pause()
             table = self._tables.get(month) or self._new_table(month)
-            statement = f"COPY {table} ({COLUMNS}) FROM STDIN (FORMAT binary, FREEZE)"
+            statement = f"COPY {table} ({', '.join(COLUMNS)}) FROM STDIN (FORMAT binary, FREEZE)"
             self._copy, self.month = self._open.enter_context(self._cursor.copy(statement)), month
             self._copy.write(HEADER)
         self._copy.write(rows)
+        # libpq would hold in memory all that a slow server has not taken yet.
+        server = self._connection.pgconn
+        while server.flush():
+            if select.select([server.socket], [server.socket], [])[0]:
+                server.consume_input()
 
     def pause(self) -> None:
         """Ends the open COPY, which frees the connection for other statements."""
@@ -127,24 +133,32 @@ class Arrivals:
             self._connection.execute(add_key)
 
     def _merge(self, month: datetime, stored: Stored) -> None:
-        arriving, partition = self._tables[month], partition_name(month)
-        self._index(month)
-        execute = self._connection.execute
-        first, last = execute(f"SELECT min(time), max(time) FROM {arriving}").fetchall()[0]
-        between = f"BETWEEN '{first}' AND '{last}'"
-        if scalar(self._connection, f"SELECT true FROM {partition} WHERE time {between} LIMIT 1"):
-            execute(f"ANALYZE {arriving} (time, id)")
-            old, new = (", ".join(f"{side}.{name}" for name in _CONTENT) for side in ("old", "new"))
-            execute(
-                load_sql(__file__, "settle_known").format(
-                    arriving=arriving, partition=partition, between=between, old=old, new=new
-                )
-            )
-            replaced = scalar(self._connection, "SELECT count(*) FROM replaced")
-            mark_stale(self._connection, "replaced")
-            execute("DROP TABLE replaced")
+        """Most rows are new, and inserting them is the cheapest way to learn that all are."""
+        arriving = self._tables[month]
+        insert = f"INSERT INTO {partition_name(month)} SELECT * FROM {arriving}"
+        try:
+            with self._connection.transaction():
+                stored.added += self._connection.execute(insert).rowcount
+        except errors.UniqueViolation:
+            replaced = self._settle_known(month)
             stored.updated += replaced
-            stored.added -= replaced
-        stored.added += execute(f"INSERT INTO {partition} SELECT * FROM {arriving}").rowcount
+            stored.added += self._connection.execute(insert).rowcount - replaced
         mark_stale(self._connection, arriving)
-        execute(f"DROP TABLE {arriving}")
+        self._connection.execute(f"DROP TABLE {arriving}")
+
+    def _settle_known(self, month: datetime) -> int:
+        """Of an event's stored and arriving versions, deletes the loser. Returns how many stored ones lost."""
+        arriving, execute = self._tables[month], self._connection.execute
+        self._index(month)
+        first, last = execute(f"SELECT min(time), max(time) FROM {arriving}").fetchall()[0]
+        old, new = (", ".join(f"{side}.{name}" for name in _CONTENT) for side in ("old", "new"))
+        script = load_sql(__file__, "settle_known")
+        execute(
+            script.format(
+                arriving=arriving, partition=partition_name(month), first=first, last=last, old=old, new=new
+            )
+        )
+        replaced: int = scalar(self._connection, "SELECT count(*) FROM replaced")
+        mark_stale(self._connection, "replaced")
+        execute("DROP TABLE replaced")
+        return replaced

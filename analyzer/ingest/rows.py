@@ -5,27 +5,42 @@ from datetime import UTC, datetime
 from typing import Final, final
 
 from librt.strings import BytesWriter, write_i16_be, write_i32_be, write_i64_be
+from librt.vecs import vec
+from msgspec.structs import astuple
 from mypy_extensions import i16, i32, i64
 
 from collector.record import FORMAT_VERSION, Record
 
-# In the order in which `_write` gives them.
-COLUMNS: Final = (
-    "time, id, file, status, page_turn, robot, visitor, url_hash, count, template_set, action, platform, "
-    "source, basis, host, method, group_name, item, title_id, issn, isbn, query, doi, url, rule, "
-    "content_type, origin, device, browser, country, province, city, referrer, step, product, "
-    "referrer_engine, referrer_query, campaign, campaign_source, campaign_medium, cookie, bytes, bytes_up, "
-    "duration_ms"
-)
-_COLUMN_COUNT: Final = 44
 HEADER: Final = b"PGCOPY\n\xff\r\n\0" + bytes(8)
 TRAILER: Final = b"\xff\xff"
 EPOCH: Final = datetime(2000, 1, 1, tzinfo=UTC)  # PostgreSQL's
+_astuple: Final = astuple
+_unhexlify: Final = unhexlify
 _YEARS: Final = range(1970, 2200)
 # Names are keys of indexes, whose entries hold 2,700 bytes in all. Real ones are far shorter.
 MAX_NAME_BYTES: Final = 255
 MAX_ITEM_BYTES: Final = 1000
 _MAX_TEXT_BYTES: Final = 1 << 20
+
+# The text fields, each with its limit.
+_TEXTS: Final = {
+    **dict.fromkeys(
+        ["set", "action", "platform", "source", "basis", "host", "method", "group"], MAX_NAME_BYTES
+    ),
+    **dict.fromkeys(["title_id", "issn", "isbn", "rule", "content_type", "origin", "device"], MAX_NAME_BYTES),
+    **dict.fromkeys(
+        ["browser", "country", "province", "city", "step", "product", "campaign"], MAX_NAME_BYTES
+    ),
+    **dict.fromkeys(["campaign_source", "campaign_medium", "referrer_engine"], MAX_NAME_BYTES),
+    **dict.fromkeys(["item", "doi"], MAX_ITEM_BYTES),
+    **dict.fromkeys(["url", "query", "referrer", "referrer_query"], _MAX_TEXT_BYTES),
+}
+_RENAMED: Final = {"set": "template_set", "group": "group_name"}
+# In the order in which `_write` gives them.
+COLUMNS: Final = [
+    *("time", "id", "file", "status", "page_turn", "robot", "visitor", "url_hash", "cookie", "count"),
+    *("bytes", "bytes_up", "duration_ms", *(_RENAMED.get(name, name) for name in _TEXTS)),
+]
 
 
 class BadRecord(Exception):
@@ -36,9 +51,12 @@ class NewerRecord(Exception):
     """Its format is a later one than ours."""
 
 
-def microseconds(time: datetime) -> int:
+def microseconds(time: datetime) -> i64:
     since = time - EPOCH
-    return (since.days * 86400 + since.seconds) * 1_000_000 + since.microseconds
+    days: i64 = since.days
+    seconds: i64 = since.seconds
+    fraction: i64 = since.microseconds
+    return (days * 86400 + seconds) * 1_000_000 + fraction
 
 
 @final
@@ -57,6 +75,9 @@ class RowEncoder:
         self._month_start: i64 = 0
         self._month_end: i64 = 0
         self._rows = BytesWriter()
+        self._width = i16(len(COLUMNS))
+        self._places = vec[i64]([Record.__struct_fields__.index(name) for name in _TEXTS])
+        self._limits = vec[i64](list(_TEXTS.values()))
 
     def add(self, records: list[Record]) -> None:
         for record in records:
@@ -77,8 +98,42 @@ class RowEncoder:
             else:
                 if not self._month_start <= time < self._month_end:
                     self._turn_to(record.time)
-                _write(self._rows, record, time, self._file)
+                self._write(record, time)
             self.records += 1
+
+    def _write(self, record: Record, time: i64) -> None:
+        rows = self._rows
+        write_i16_be(rows, self._width)
+        write_i32_be(rows, 8)
+        write_i64_be(rows, time)
+        _hash(rows, record.id, 16)
+        write_i32_be(rows, 4)
+        write_i32_be(rows, self._file)
+        status = record.status
+        if status is None:
+            write_i32_be(rows, -1)
+        elif 0 <= status <= 9999:
+            write_i32_be(rows, 2)
+            write_i16_be(rows, i16(status))
+        else:
+            raise BadRecord("`status` is out of range")
+        _flag(rows, record.page_turn)
+        _flag(rows, record.robot)
+        _hash(rows, record.visitor, 8)
+        _hash(rows, record.url_hash, 8)
+        _hash(rows, record.cookie, 8)
+        count = record.count
+        if not 0 <= count < 0x8000_0000:
+            raise BadRecord("`count` is out of range")
+        write_i32_be(rows, 4)
+        write_i32_be(rows, i32(count))
+        _amount(rows, record.bytes)
+        _amount(rows, record.bytes_up)
+        _amount(rows, record.duration_ms)
+        values: tuple[str | None, ...] = _astuple(record)  # one call costs less than an attribute each
+        places, limits = self._places, self._limits
+        for column in range(i64(len(places))):
+            _text(rows, values[places[column]], limits[column])
 
     def _turn_to(self, time: datetime) -> None:
         if time.year not in _YEARS:
@@ -96,67 +151,6 @@ def next_month(start: datetime) -> datetime:
     return start.replace(year=start.year + start.month // 12, month=start.month % 12 + 1)
 
 
-def _write(rows: BytesWriter, record: Record, time: i64, file: i32) -> None:
-    write_i16_be(rows, _COLUMN_COUNT)
-    write_i32_be(rows, 8)
-    write_i64_be(rows, time)
-    _hash(rows, record.id, 16)
-    write_i32_be(rows, 4)
-    write_i32_be(rows, file)
-    status = record.status
-    if status is None:
-        write_i32_be(rows, -1)
-    elif 0 <= status <= 9999:
-        write_i32_be(rows, 2)
-        write_i16_be(rows, i16(status))
-    else:
-        raise BadRecord("`status` is out of range")
-    _flag(rows, record.page_turn)
-    _flag(rows, record.robot)
-    _hash(rows, record.visitor, 8)
-    _hash(rows, record.url_hash, 8)
-    count = record.count
-    if not 0 <= count < 1 << 31:
-        raise BadRecord("`count` is out of range")
-    write_i32_be(rows, 4)
-    write_i32_be(rows, i32(count))
-    _text(rows, record.set, MAX_NAME_BYTES)
-    _text(rows, record.action, MAX_NAME_BYTES)
-    _text(rows, record.platform, MAX_NAME_BYTES)
-    _text(rows, record.source, MAX_NAME_BYTES)
-    _text(rows, record.basis, MAX_NAME_BYTES)
-    _text(rows, record.host, MAX_NAME_BYTES)
-    _text(rows, record.method, MAX_NAME_BYTES)
-    _text(rows, record.group, MAX_NAME_BYTES)
-    _text(rows, record.item, MAX_ITEM_BYTES)
-    _text(rows, record.title_id, MAX_NAME_BYTES)
-    _text(rows, record.issn, MAX_NAME_BYTES)
-    _text(rows, record.isbn, MAX_NAME_BYTES)
-    _text(rows, record.query, _MAX_TEXT_BYTES)
-    _text(rows, record.doi, MAX_ITEM_BYTES)
-    _text(rows, record.url, _MAX_TEXT_BYTES)
-    _text(rows, record.rule, MAX_NAME_BYTES)
-    _text(rows, record.content_type, MAX_NAME_BYTES)
-    _text(rows, record.origin, MAX_NAME_BYTES)
-    _text(rows, record.device, MAX_NAME_BYTES)
-    _text(rows, record.browser, MAX_NAME_BYTES)
-    _text(rows, record.country, MAX_NAME_BYTES)
-    _text(rows, record.province, MAX_NAME_BYTES)
-    _text(rows, record.city, MAX_NAME_BYTES)
-    _text(rows, record.referrer, _MAX_TEXT_BYTES)
-    _text(rows, record.step, MAX_NAME_BYTES)
-    _text(rows, record.product, MAX_NAME_BYTES)
-    _text(rows, record.referrer_engine, MAX_NAME_BYTES)
-    _text(rows, record.referrer_query, _MAX_TEXT_BYTES)
-    _text(rows, record.campaign, MAX_NAME_BYTES)
-    _text(rows, record.campaign_source, MAX_NAME_BYTES)
-    _text(rows, record.campaign_medium, MAX_NAME_BYTES)
-    _hash(rows, record.cookie, 8)
-    _amount(rows, record.bytes)
-    _amount(rows, record.bytes_up)
-    _amount(rows, record.duration_ms)
-
-
 def _flag(rows: BytesWriter, value: bool) -> None:
     write_i32_be(rows, 1)
     rows.append(1 if value else 0)
@@ -167,7 +161,7 @@ def _hash(rows: BytesWriter, digits: str | None, size: i32) -> None:
         write_i32_be(rows, -1)
         return
     try:
-        raw = unhexlify(digits)
+        raw = _unhexlify(digits)
     except ValueError:
         raw = b""
     if len(raw) != size:
@@ -176,7 +170,7 @@ def _hash(rows: BytesWriter, digits: str | None, size: i32) -> None:
     rows.write(raw)
 
 
-def _text(rows: BytesWriter, text: str | None, limit: i32) -> None:
+def _text(rows: BytesWriter, text: str | None, limit: i64) -> None:
     if text is None:
         write_i32_be(rows, -1)
         return
@@ -194,7 +188,7 @@ def cut(text: str, limit_bytes: int) -> str:
 
 def _amount(rows: BytesWriter, amount: int | None) -> None:
     """An amount that no transfer reaches is a server's false claim, and is stored as unknown."""
-    if amount is None or not 0 <= amount < 1 << 60:
+    if amount is None or not 0 <= amount < 0x1000_0000_0000_0000:
         write_i32_be(rows, -1)
     else:
         write_i32_be(rows, 8)

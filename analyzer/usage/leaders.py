@@ -58,7 +58,8 @@ class _Month(NamedTuple):
 
 
 def top_items(connection: Connection, scope: Scope, ranking: Ranking, top: int | None) -> list[Item]:
-    if top and not scope.title:
+    few_rows = scope.title or (scope.groups is not None and ranking.condition != "true")
+    if top and not few_rows:
         # A month's figures cover all groups and sources, so they bound one group's only loosely.
         factors = _DEPTHS if scope.fits_item_months else _DEPTHS[-1:]
         for depth in (top * factor for factor in factors if top * factor <= _MAX_DEPTH):

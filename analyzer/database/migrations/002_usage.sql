@@ -22,7 +22,7 @@ CREATE INDEX ON platform_hours (split, period, platform, group_name);
 
 -- The same by day, and with `split` 0: by both platform and group. `period` is the day's midnight.
 CREATE TABLE platform_days (LIKE platform_hours);
-CREATE INDEX ON platform_days (split, period, platform, group_name);
+CREATE INDEX ON platform_days (split, period, group_name, platform);
 
 -- One row per set of identifiers that records have given for a title. `title` is a hash of them.
 CREATE TABLE titles (

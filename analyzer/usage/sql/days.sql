@@ -19,14 +19,14 @@ SELECT period::date, 0, {sums}, platform, group_name, source
 FROM item_hours
 WHERE period >= %(start)s AND period < %(end)s
 GROUP BY period::date, platform, group_name, source
-ORDER BY period::date, platform, group_name;
+ORDER BY period::date, group_name, platform;
 
 INSERT INTO platform_days
 SELECT period::date, split, {sums}, platform, group_name, source
 FROM platform_hours
 WHERE split IN (1, 2, 3) AND period >= %(start)s AND period < %(end)s
 GROUP BY period::date, split, platform, group_name, source
-ORDER BY split, period::date, platform, group_name;
+ORDER BY split, period::date, group_name, platform;
 
 DELETE FROM group_samples WHERE period >= %(start)s AND period < %(end)s;
 INSERT INTO group_samples (period, visitor, group_name)
