@@ -16,9 +16,6 @@ SpoolPaths = Annotated[
 def spool_paths(given: list[Path] | None) -> list[Path]:
     from collector.home import default_spool
 
-    if not given:
-        default_spool().parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-        default_spool().mkdir(exist_ok=True)
     return given or [default_spool()]
 
 

@@ -12,6 +12,7 @@ import msgspec
 
 from collector.compression import decompressed
 from collector.errors import FootfallError
+from collector.home import default_spool
 from collector.record import FORMAT_VERSION, RECORDS_SUFFIX, Record
 from collector.spool.files import OPEN_SUFFIX, SUFFIXES
 
@@ -75,7 +76,8 @@ def _entries(path: Path) -> Iterator[tuple[str, str, int]]:
                 elif entry.name.endswith(SUFFIXES):
                     yield entry.path, entry.name, entry.inode()
     elif not path.exists():
-        raise FootfallError(f"{path}: no such file or folder")
+        if path != default_spool():  # which the collector makes when it first has records
+            raise FootfallError(f"{path}: no such file or folder")
     elif path.name.endswith(SUFFIXES):
         yield str(path), path.name, path.stat().st_ino
     elif not path.name.endswith((SET_ASIDE_SUFFIX, OPEN_SUFFIX)):  # as `spool/*` names them

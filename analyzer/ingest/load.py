@@ -50,6 +50,8 @@ class Summary:
     problems: dict[SpoolFile, str] = field(default_factory=dict)
 
     def __str__(self) -> str:
+        if not self.files and not self.problems:
+            return f"Nothing new: {_some(self.known_files, 'file')} loaded before."
         repeated = self.records - self.added - self.updated - self.too_old
         parts = {"updated": self.updated, "already there": repeated, "skipped as pruned": self.too_old}
         rest = "".join(f", {number:,} {what}" for what, number in parts.items() if number)

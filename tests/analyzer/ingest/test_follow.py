@@ -13,6 +13,7 @@ def test_follow_outlives_its_database_and_a_file_that_is_still_arriving(home, tm
     pid_file = home / "database/data/postmaster.pid"
 
     def deliver():
+        (home / "spool").mkdir(exist_ok=True)
         file = write_spool(tmp_path, [record()])
         file.rename(home / "spool" / file.name)
 

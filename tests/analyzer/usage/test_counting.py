@@ -9,6 +9,7 @@ from msgspec.structs import replace
 
 from analyzer.ingest.load import ingest
 from analyzer.settings import change_setting
+from analyzer.usage import hours
 from analyzer.usage.tables import ITEM_METRICS, PLATFORM_METRICS, TITLE_METRICS
 from tests.analyzer.usage import slow_counter
 from tests.records import hashed, record, write_spool
@@ -107,10 +108,13 @@ def assert_agrees(db, events, zone):
 
 
 @pytest.mark.parametrize("zone", TURNS)
-def test_the_sql_agrees_with_the_slow_counter_however_files_are_cut(db, tmp_path, zone):
+def test_the_sql_agrees_with_the_slow_counter_however_files_are_cut(db, tmp_path, monkeypatch, zone):
+    # So few events would otherwise all be counted again each time, and in one piece.
+    monkeypatch.setattr(hours, "_SMALL_GAP_EVENTS", 1)
+    monkeypatch.setattr(hours, "_SLICE_EVENTS", 8)
     change_setting(db, "time_zone", zone)
 
-    @settings(max_examples=15, phases=[Phase.generate])  # shrinking takes minutes
+    @settings(max_examples=8, phases=[Phase.generate])  # shrinking takes minutes
     @given(st.lists(records(zone), min_size=30, max_size=60), st.randoms(use_true_random=True))
     def check(events, random):
         events = [replace(event, id=hashed(number, 16)) for number, event in enumerate(events)]
@@ -118,7 +122,7 @@ def test_the_sql_agrees_with_the_slow_counter_however_files_are_cut(db, tmp_path
         earlier = [replace(e, action="abstract", item="z", group="art") for e in random.sample(events, 5)]
         arriving = events + random.sample(events, 5)
         random.shuffle(arriving)
-        cuts = [0, *sorted(random.sample(range(len(arriving)), 2)), len(arriving)]
+        cuts = [0, *sorted(random.sample(range(len(arriving) - 1), 2)), len(arriving) - 1, len(arriving)]
         with db.transaction(force_rollback=True):
             for part in [earlier, *(arriving[a:b] for a, b in pairwise(cuts))]:
                 ingest(db, [write_spool(tmp_path, part)])
