@@ -1,6 +1,7 @@
 """The `analyzer` script. It is installed on capture boxes too, where its libraries are not."""
 
 import signal
+import os
 import sys
 from importlib.util import find_spec
 
@@ -10,6 +11,7 @@ def main() -> None:
         sys.exit(
             'analyzer: its libraries are not installed. In the project\'s folder: pip install ".[analyzer]"'
         )
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # numpy starts a pool that our small arrays never need
     from analyzer.cli.main import app
     from collector.cli.running import run
 

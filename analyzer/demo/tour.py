@@ -12,7 +12,7 @@ import zstandard
 
 from analyzer.database.connection import connect
 from analyzer.demo import campus, shop
-from collector.cascade.funnel import VERDICTS, Funnel
+from collector.cascade.funnel import PROTOCOL, VERDICTS, Funnel
 from collector.cli.running import tell
 from collector.errors import FootfallError
 from collector.health import HEALTH_VERSION, HOUR, Counters, Gauges, Health
@@ -95,18 +95,19 @@ def run_demo(db: str | None) -> None:
 
 
 def _write_uptime(spool: Path) -> None:
-    """The hourly health lines that a live collector would have left. The replay has given the funnel already."""
+    """The hourly health lines that a live collector would have left. They add only noise to the replay's funnel."""
     down_from, down_until = campus.outage(FIRST_DAY)
     lines = []
     for number in range(7 * 24):
         start = datetime.combine(FIRST_DAY, time(), UTC) + number * HOUR
         if not down_from <= start < down_until:
             end = start + HOUR
-            funnel = Funnel("packets", [0] * len(VERDICTS), [0] * len(VERDICTS))
+            counts = [500 * (verdict == PROTOCOL) for verdict in range(len(VERDICTS))]
+            funnel = Funnel("packets", counts, [900 * count for count in counts])
             health = Health(
                 HEALTH_VERSION, f"{number:032x}", end, "capture", campus.COLLECTOR, start, end, funnel
             )
-            health.counters = Counters(link_packets=1000, link_bytes=900_000, passed_packets=1000)
+            health.counters = Counters(500, 450_000, passed_packets=500, acknowledged_bytes=300_000)
             health.gauges = Gauges(["eth1"], last_packet=end, last_record=end)
             lines.append(health)
     (spool / f"uptime{HEALTH_SUFFIX}").write_bytes(
