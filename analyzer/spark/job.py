@@ -4,7 +4,7 @@ import os
 import shutil
 import sys
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
@@ -44,6 +44,8 @@ def session(master: str | None, settings: dict[str, str]) -> Iterator[SparkSessi
         "spark.ui.enabled": "false",
         "spark.ui.showConsoleProgress": str(sys.stderr.isatty()).lower(),
         "spark.log.level": "OFF",  # failures come back as exceptions
+        # Else a small job keeps 200 partitions from the cached searches on.
+        "spark.sql.optimizer.canChangeCachedPlanOutputPartitioning": "true",
         "spark.sql.session.timeZone": "UTC",
     }
     if master.startswith("local"):
@@ -51,10 +53,15 @@ def session(master: str | None, settings: dict[str, str]) -> Iterator[SparkSessi
         defaults |= {"spark.driver.bindAddress": "127.0.0.1", "spark.driver.host": "127.0.0.1"}
     os.environ.setdefault("PYSPARK_PYTHON", sys.executable)
     try:
-        with SparkSession.builder.config(map={**defaults, **settings}).getOrCreate() as spark:
+        spark = SparkSession.builder.config(map={**defaults, **settings}).getOrCreate()
+        try:
             yield spark
+        finally:
+            with suppress(Exception):  # after an interrupt, the line to Java is out of step
+                spark.stop()
     except (PySparkException, Py4JError) as error:
-        raise FootfallError(f"Spark failed: {_gist(str(error))}") from None
+        advice = " (--overwrite replaces it)" if "PATH_ALREADY_EXISTS" in str(error) else ""
+        raise FootfallError(f"Spark failed: {_gist(str(error))}{advice}") from None
 
 
 def _gist(message: str) -> str:
