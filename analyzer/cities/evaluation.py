@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 
 from analyzer.cities.lexicon import name_key
 from analyzer.cities.ranking import Method, Wishes
-from analyzer.cities.readers import first_byte, json_objects, listed, texts_under
+from analyzer.cities.readers import is_json, json_objects, listed, texts_under
 from analyzer.cities.storage import open_catalogue
 from analyzer.reports.table import Column, Table
 from collector.errors import FootfallError
@@ -52,7 +52,7 @@ def read_cases(path: Path) -> list[Case]:
 
 
 def _placed_cases(path: Path) -> Iterator[tuple[str, Case]]:
-    if first_byte(path) in (b"{", b"["):
+    if is_json(path):
         for place, found in json_objects(path, COLUMNS):
             yield (
                 place,

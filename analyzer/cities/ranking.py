@@ -26,7 +26,7 @@ if TYPE_CHECKING:
 FAME_WEIGHT = 0.5  # in standard deviations of the concept's scores
 NAMED_CITY = 2.0  # asking for a city by name outweighs being the best at any one feature
 NOTABLE_STRENGTH = 0.15  # a weaker feature is not given as a reason
-_USUAL_SPREAD = 0.15  # of a concept's scores
+_UNSUPPORTED_SPREAD = 0.02  # of the scores by meaning where no word is found, which are a weak guess
 _MAX_KEPT_CELLS = 1 << 25  # 256 MB of concepts' rows, after which they are forgotten
 _MAX_KEPT_SEARCHES = 1 << 20
 _MAX_SUGGESTIONS = 1 << 16
@@ -262,7 +262,7 @@ class Ranker:
         """How near each city is to the search in meaning, with as much say as its words have."""
         nearness = encoder.nearness(self.catalogue, query, wish.features)
         scores = self._adjusted(nearness - nearness.min())
-        spread = self._scores[word_rows].sum(axis=0).std() or _USUAL_SPREAD
+        spread = self._scores[word_rows].sum(axis=0).std() or _UNSUPPORTED_SPREAD
         return self._add(("meaning", query), scores * (spread / (scores.std() or 1)), np.array(-1))
 
     @cached_property

@@ -16,6 +16,7 @@ from xopen import xopen
 from analyzer.cities.guide import Guide
 from analyzer.cities.lexicon import entries, name_key
 from analyzer.cities.pages import read_page
+from collector.cli.running import tell
 from collector.errors import FootfallError
 from collector.tables import heading_key, read_table
 
@@ -33,6 +34,7 @@ COLUMNS = {
     "aliases": ("alias", "other names", "别名"),
 }
 _NOT_SPACE = re.compile(r"[^\s,\ufeff]")
+_JSON_SUFFIXES = frozenset([".json", ".jsonl", ".ndjson"])
 _PAGE_SUFFIXES = (".html", ".htm", ".xhtml")
 _GUIDE_SUFFIXES = (".txt", ".md", *_PAGE_SUFFIXES)
 
@@ -46,6 +48,7 @@ def read_guides(path: Path) -> list[Guide]:
 def checked(placed: Iterable[Placed], source: object) -> list[Guide]:
     """Tidied, and with the entries of one city joined, as when each row holds one paragraph or feature."""
     parts: dict[str, list[Guide]] = {}
+    empty = []
     for place, guide in placed:
         guide = Guide(
             " ".join(_clean(guide.city).split()),
@@ -58,11 +61,15 @@ def checked(placed: Iterable[Placed], source: object) -> list[Guide]:
             raise FootfallError(
                 f"{place}: a city's name or feature has over {MAX_NAME_CHARACTERS} characters"
             )
-        if not guide.prose:
-            raise FootfallError(f"{place}: {guide.city} has neither text nor features")
-        parts.setdefault(guide.city, []).append(guide)
+        if guide.prose:
+            parts.setdefault(guide.city, []).append(guide)
+        else:
+            empty.append(f"{place}: {guide.city} has neither text nor features")
     if not parts:
-        raise FootfallError(f"{source}: it holds no guides; the catalogue stays as it was")
+        cause = empty[0] if empty else f"{source}: it holds no guides"
+        raise FootfallError(f"{cause}; the catalogue stays as it was")
+    if empty:
+        tell(f"{empty[0]}. Left out for that reason: {len(empty):,}.")
     return [
         Guide(
             city,
@@ -88,12 +95,11 @@ def _read(path: Path) -> Iterator[Placed]:
         shown = (file for file in files if not any(part[0] == "." for part in file.relative_to(path).parts))
         yield from (_one_guide(file) for file in shown if file.is_file())
         return
-    first = first_byte(path)
-    if first in (b"{", b"["):
+    if is_json(path):
         yield from ((place, _from_object(place, found)) for place, found in json_objects(path, COLUMNS))
     elif path.suffix.lower() in _PAGE_SUFFIXES:
         yield _one_guide(path)
-    elif first == b"<":
+    elif _first_byte(path) == b"<":
         from analyzer.cities.wikivoyage import read_dump
 
         with opened(path) as file:
@@ -107,8 +113,12 @@ def _read(path: Path) -> Iterator[Placed]:
             )
 
 
-def first_byte(path: Path) -> bytes:
-    """After any white space. It tells JSON and XML from a table."""
+def is_json(path: Path) -> bool:
+    return _first_byte(path) in (b"{", b"[") or not _JSON_SUFFIXES.isdisjoint(path.suffixes)
+
+
+def _first_byte(path: Path) -> bytes:
+    """After any white space."""
     if not path.is_file():
         raise FootfallError(f"{path}: {'it is not a regular file' if path.exists() else 'no such file'}")
     with opened(path) as file:

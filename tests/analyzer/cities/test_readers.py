@@ -50,6 +50,11 @@ def test_forms_of_one_catalogue(tmp_path, name, content):
     assert read_guides(saved(tmp_path, name, content)) == GUIDES
 
 
+def test_an_empty_guide_is_left_out_and_named(tmp_path, capsys):
+    assert read_guides(saved(tmp_path, "a.jsonl", LINES + '{"city": "Blank", "features": []}')) == GUIDES
+    assert "line 3: Blank has neither" in capsys.readouterr().err
+
+
 def test_a_folder_of_text_and_pages(tmp_path):
     saved(tmp_path, "Old_Wick.TXT", "Walls.")
     saved(tmp_path, "._Old_Wick.txt", b"\xff")
