@@ -1,7 +1,7 @@
 """The `analyzer` script. It is installed on capture boxes too, where its libraries are not."""
 
-import signal
 import os
+import signal
 import sys
 from importlib.util import find_spec
 
