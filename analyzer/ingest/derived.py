@@ -23,19 +23,14 @@ from analyzer.database.connection import Connection, second_connection
 from analyzer.database.sql import scalar, sole_writer
 from analyzer.database.tidy import tidy
 
-# In the order in which they run; the first runs beside the others.
-AREAS: tuple[str, ...] = (
-    # Use of platforms
-    "analyzer.usage.derive",
-    # Websites
-    "analyzer.clickstream.update",
-    # Search terms
-    "analyzer.terms.update",
-    # Cities
-    "analyzer.cities.derived",
-    # Alerts
-    "analyzer.health.busy",
+# The areas of one chain run in order. No chain reads another's tables, so two run at a time.
+_CHAINS: tuple[tuple[str, ...], ...] = (
+    ("analyzer.usage.derive",),
+    ("analyzer.clickstream.update",),
+    ("analyzer.terms.update", "analyzer.cities.derived"),
+    ("analyzer.health.busy",),
 )
+AREAS = tuple(area for chain in _CHAINS for area in chain)
 
 SLOT = timedelta(minutes=15)  # every time zone's hours start on one of these
 SLOT_OF_EVENT = "date_bin('15 minutes', time, timestamptz '2000-01-01Z')"
@@ -97,19 +92,24 @@ def update_derived(connection: Connection) -> None:
 
 
 def _update_side_by_side(connection: Connection) -> None:
-    """The first area costs as much as the rest together, and none of them reads its tables."""
     if not scalar(connection, "SELECT true FROM stale_slots LIMIT 1"):
         return
+    waiting = iter(_CHAINS)
+
+    def work(own: Connection) -> None:
+        for chain in waiting:
+            for area in chain:
+                _update(own, area)
+
     with second_connection(connection) as second, ThreadPoolExecutor(1) as thread:
-        first = thread.submit(_update, second, AREAS[0])
+        other = thread.submit(work, second)
         try:
-            for area in AREAS[1:]:
-                _update(connection, area)
-            first.result()
+            work(connection)
+            other.result()
         finally:
-            while not first.done():  # interrupted
+            while not other.done():  # interrupted
                 second.cancel_safe()
-                wait([first], timeout=0.1)
+                wait([other], timeout=0.1)
 
 
 def _update(connection: Connection, area: str) -> None:

@@ -129,3 +129,15 @@ def test_the_sql_agrees_with_the_slow_counter_however_files_are_cut(db, tmp_path
             assert_agrees(db, events, zone)
 
     check()
+
+
+@pytest.mark.parametrize("order", [1, -1])
+@pytest.mark.parametrize("turn", ["2026-03-02T10:00Z", "2026-04-01T00:00Z"])
+def test_a_click_in_another_file_undoes_the_one_before_the_turn(db, load, turn, order):
+    turn = datetime.fromisoformat(turn)
+    for seconds in [-0.5, 29.5][::order]:
+        load([record(time=turn + timedelta(seconds=seconds), item="a")])
+    assert db.execute("SELECT hour, requests FROM usage_by_hour").fetchall() == [
+        (turn.replace(tzinfo=None), 1)
+    ]
+    assert db.execute("SELECT requests FROM item_usage_by_month").fetchall() == [(1,)]
