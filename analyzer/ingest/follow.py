@@ -12,6 +12,7 @@ from analyzer.ingest.files import find_files
 from analyzer.ingest.load import load_files
 
 _POLL_SECONDS = 1.0
+_LOOKING_SHARE = 0.05  # of a core, however many files years have left in the spool
 _RETRY_FILE_SECONDS = 10.0  # its key may have been accepted since, or its end have arrived
 _PATIENCE_SECONDS = 300.0  # scp and cp write under the final name, and may stall
 _LONGEST_PAUSE_SECONDS = 15.0
@@ -44,7 +45,10 @@ def _watch(
             retry_at = time.monotonic() + _RETRY_FILE_SECONDS
             for place in told:
                 seen.pop(place, None)
-        if files := find_files(paths, seen):
+        began = time.process_time()
+        files = find_files(paths, seen)
+        pause = max(_POLL_SECONDS, (time.process_time() - began) / _LOOKING_SHARE)
+        if files:
             with sole_writer(connection):
                 summary = load_files(connection, files, _PATIENCE_SECONDS)
                 update_derived(connection)
@@ -58,4 +62,4 @@ def _watch(
                 tell(str(summary))
         else:
             connection.execute("SELECT")  # to notice at once that the server has gone
-        time.sleep(_POLL_SECONDS)
+        time.sleep(min(pause, _LONGEST_PAUSE_SECONDS))
