@@ -2,7 +2,7 @@
 a cost for every platform, two years of a collector's health, and a shop's million page views.
 
 Each page's time is the median of five requests over loopback, from the request to the last byte, each for
-other days so that nothing is answered from memory: 30 days, as a page opens, and twelve whole months. Then
+other days: 30 that start on any day of a month, and twelve whole months. Then
 20 users each open every page at once, without a pause, while `analyzer ingest` loads one hour's file after
 another. Every answer must be a whole page with no failed card, and the overview's headline must be the
 command line's figure.

@@ -10,6 +10,7 @@ from analyzer.web.view import Answer, View
 
 pages = Blueprint("pages", __name__)
 
+_TRENDING_DAYS = 31  # what rose over a whole year is no news
 TOP = 10  # rows on a card; its download has more
 
 
@@ -69,11 +70,12 @@ def _one_platform(view: View) -> dict[str, Answer | None]:
 def searches() -> str:
     view = View()
     asked = {"kind": request.args.get("kind"), "top": TOP}
+    lately = {"from": view.last_days(_TRENDING_DAYS)}
 
     def rankings(report: str, **trending: int) -> list[Answer]:
         return [
             view.ask(report, **asked),
-            view.ask("trending", **trending, **asked),
+            view.ask("trending", **trending, **lately, **asked),
             view.ask(report, led_nowhere=1, **asked),
         ]
 

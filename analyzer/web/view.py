@@ -92,6 +92,11 @@ class View:
         before = {"from": self.first_day - timedelta(self.days), "to": self.first_day - timedelta(1)}
         return self.ask(name, **options, **before)
 
+    def last_days(self, most: int) -> date:
+        """Where the range starts if it is cut to its latest days with records."""
+        last = min(self.last_day, self.loaded.days[1]) if self.loaded.days else self.last_day
+        return max(self.first_day, last - timedelta(most - 1))
+
     def url(self, page: str = "", **changes: Any) -> str:
         """Another page with the same filters, or this page with all its choices."""
         asked = self.kept if page else request.args.to_dict(flat=False)
