@@ -1,5 +1,6 @@
 """The pages. Each starts its reports, which run side by side, and hands them to its template."""
 
+from datetime import timedelta
 from typing import Any
 
 from flask import Blueprint, render_template, request
@@ -10,7 +11,7 @@ from analyzer.web.view import Answer, View
 
 pages = Blueprint("pages", __name__)
 
-_TRENDING_DAYS = 31  # what rose over a whole year is no news
+_TRENDING = timedelta(days=30)  # what rose over a whole year is no news
 TOP = 10  # rows on a card; its download has more
 
 
@@ -70,7 +71,7 @@ def _one_platform(view: View) -> dict[str, Answer | None]:
 def searches() -> str:
     view = View()
     asked = {"kind": request.args.get("kind"), "top": TOP}
-    lately = {"from": view.last_days(_TRENDING_DAYS)}
+    lately = {"from": max(view.first_day, view.covered[1] - _TRENDING)}
 
     def rankings(report: str, **trending: int) -> list[Answer]:
         return [

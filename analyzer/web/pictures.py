@@ -36,7 +36,8 @@ def headlines(now: Answer, before: Answer | None, labels: Mapping[str, str]) -> 
 
 
 def trend_period(view: View) -> str:
-    return "day" if view.days <= _MOST_DAILY_POINTS else "month"
+    first, last = view.covered
+    return "day" if (last - first).days < _MOST_DAILY_POINTS else "month"
 
 
 def trend(
@@ -45,8 +46,7 @@ def trend(
     """What charts.js draws. A period with no row is a zero, not a gap to draw across."""
     by = trend_period(view)
     length = len("2026-03-31" if by == "day" else "2026-03")
-    first, last = view.loaded.days or (view.first_day, view.last_day)
-    first, last = max(first, view.first_day), min(last, view.last_day)
+    first, last = view.covered
     days = (first + timedelta(n) for n in range((last - first).days + 1))
     periods = {str(day)[:length]: f"{day.day} {day:%b}" if by == "day" else f"{day:%b %Y}" for day in days}
     for day, beyond in ((first, first - timedelta(1)), (last, last + timedelta(1))):

@@ -86,16 +86,18 @@ class View:
         return Answer(name, given, ignored, coming)
 
     def ask_before(self, name: str, **options: object) -> Answer | None:
-        """The same report over as many days just before, if records go back that far."""
-        if not self.loaded.days or (self.first_day - self.loaded.days[0]).days < self.days:
+        """The same report over as many days just before, if the records span both."""
+        first, last = self.loaded.days or (date.max, date.min)
+        if (self.first_day - first).days < self.days or self.last_day > last:
             return None
         before = {"from": self.first_day - timedelta(self.days), "to": self.first_day - timedelta(1)}
         return self.ask(name, **options, **before)
 
-    def last_days(self, most: int) -> date:
-        """Where the range starts if it is cut to its latest days with records."""
-        last = min(self.last_day, self.loaded.days[1]) if self.loaded.days else self.last_day
-        return max(self.first_day, last - timedelta(most - 1))
+    @property
+    def covered(self) -> tuple[date, date]:
+        """The range, less what lies before the first record or after the last."""
+        first, last = self.loaded.days or (self.first_day, self.last_day)
+        return max(first, self.first_day), min(last, self.last_day)
 
     def url(self, page: str = "", **changes: Any) -> str:
         """Another page with the same filters, or this page with all its choices."""

@@ -32,6 +32,10 @@ def test_headlines_are_set_against_the_days_before(client):
     )  # it was seen only in part
 
 
+def test_days_still_to_come_are_not_taken_for_a_fall(client):
+    assert "days before" not in words(client.get("/?from=2026-03-20&to=2026-03-26"))
+
+
 def test_the_overview_shades_the_outage_and_marks_encrypted_platforms(client):
     page = client.get("/")
     chart = json.loads(re.search("data-chart='([^']*)'", page.text)[1])
