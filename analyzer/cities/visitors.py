@@ -1,8 +1,8 @@
 """From visitors' searches to their cities. The analyzer and Spark both call `match_visitors`."""
 
 from collections.abc import Iterable, Iterator
-from itertools import chain, islice
-from operator import ne
+from itertools import chain, compress, islice
+from operator import itemgetter, ne
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,6 +13,8 @@ Search = tuple[Any, float, str]  # visitor, seconds since 1970, query
 
 # Counted back from the visitor's own latest search, so that a match does not change while nobody searches.
 HALF_LIFE_SECONDS = 30 * 86400
+# A shared address can have any number, and each costs a row of scores while its visitor is ranked.
+MAX_SEARCHES_EACH = 2000
 
 
 class Matched(NamedTuple):
@@ -26,11 +28,11 @@ class Matched(NamedTuple):
 def match_visitors(ranker: Ranker, searches: Iterable[Search], method: Method, top: int) -> Iterator[Matched]:
     """`searches` are sorted by visitor, time and query. They stream through in bounded memory."""
     for batch in _whole_visitors(iter(searches), ranker.searches_per_call(top)):
-        visitors, seconds, queries = zip(*batch, strict=True)
+        visitors, seconds, queries = zip(*_latest_of_each(batch), strict=True)
         starts = np.flatnonzero([True, *map(ne, visitors, visitors[1:])])
         times = np.array(seconds)
         latest = np.maximum.reduceat(times, starts)
-        ages = np.repeat(latest, np.diff(starts, append=len(batch))) - times
+        ages = np.repeat(latest, np.diff(starts, append=len(times))) - times
         wishes = Wishes(queries, 0.5 ** (ages / HALF_LIFE_SECONDS), starts)
         suggestions = ranker.match(wishes, method, top)
         yield Matched([visitors[start] for start in starts.tolist()], latest.tolist(), suggestions)
@@ -46,6 +48,12 @@ def _whole_visitors(searches: Iterator[Search], size: int) -> Iterator[list[Sear
             batch = [search, *islice(searches, size)]
     if batch:
         yield batch
+
+
+def _latest_of_each(batch: list[Search]) -> list[Search]:
+    visitors = list(map(itemgetter(0), batch))
+    kept = map(ne, visitors, visitors[MAX_SEARCHES_EACH:])
+    return [*compress(batch, kept), *batch[-MAX_SEARCHES_EACH:]]
 
 
 def match_rows(matches: Iterable[Matched]) -> Iterator[tuple[Any, ...]]:

@@ -14,7 +14,7 @@ from analyzer.cities.passages import MAX_CHARACTERS, all_sentences, passages
 from analyzer.cities.ranking import Wishes
 from analyzer.cities.semantic import DEFAULT_MODEL, fetch_model
 from analyzer.cities.storage import Sources, shipped_catalogue
-from analyzer.cities.visitors import match_rows, match_visitors
+from analyzer.cities.visitors import MAX_SEARCHES_EACH, match_rows, match_visitors
 from collector.errors import FootfallError
 
 GUIDES = [
@@ -80,6 +80,17 @@ def test_every_shipped_feature_has_three_languages():
     features = lexicon_with().features
     assert tuple(features)[:25] == KEYWORDS
     assert all(feature.en and feature.zh and feature.ko for feature in features.values())
+
+
+def test_only_a_visitors_latest_searches_are_used(ranker):
+    searches = [
+        (1, 0.0, "beach"),
+        (2, 0.0, "beach"),
+        *[(2, 1.0, "clockmaker")] * MAX_SEARCHES_EACH,
+        (3, 0.0, "cafe"),
+    ]
+    rows = match_rows(match_visitors(ranker, searches, "ranked", 9))
+    assert [(row[0], row[2]) for row in rows] == [(1, "Sandby"), (1, "Highfell"), (2, "Nice"), (3, "Nice")]
 
 
 def test_matches_do_not_depend_on_batches_or_on_what_is_remembered(monkeypatch):
