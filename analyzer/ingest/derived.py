@@ -66,13 +66,14 @@ def merged(spans: Iterable[Span]) -> list[Span]:
 
 def mark_stale(connection: Connection, rows: str) -> None:
     """`rows` is a table or a subquery, with the `time` and `template_set` of the events that changed."""
+    # A statement of its own, because an INSERT would scan with one core.
+    query = f"SELECT DISTINCT template_set, {SLOT_OF_EVENT} FROM {rows} AS changed"
+    slots = connection.execute(query, binary=True).fetchall()
     connection.execute(
-        f"""INSERT INTO stale_slots
-        SELECT area, template_set, slot
-        FROM (SELECT DISTINCT template_set, {SLOT_OF_EVENT} AS slot FROM {rows} AS changed) AS slots,
-            unnest(%s::text[]) AS area
+        """INSERT INTO stale_slots
+        SELECT * FROM unnest(%s::text[]) AS area, unnest(%b::text[], %b::timestamptz[]) AS slots
         ON CONFLICT DO NOTHING""",
-        [list(AREAS)],
+        [list(AREAS), [name for name, _ in slots], [slot for _, slot in slots]],
     )
 
 

@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from analyzer.database.connection import Connection
 
 _NAME = "events_%Y_%m"
+_UNFLUSHED_BYTES = 2 << 20  # with no limit, libpq would hold all that a slow server has not taken yet
 _CONTENT = COLUMNS[3:]  # all but the identity and the file
 
 
@@ -52,6 +53,7 @@ class Arrivals:
         self._cursor = connection.cursor()
         self._open = ExitStack()
         self._copy: Copy | None = None
+        self._unflushed = 0
         self.month: datetime | None = None  # of the COPY that is open
 
     def __enter__(self) -> Self:
@@ -68,11 +70,13 @@ class Arrivals:
             self._copy, self.month = self._open.enter_context(self._cursor.copy(statement)), month
             self._copy.write(HEADER)
         self._copy.write(rows)
-        # libpq would hold in memory all that a slow server has not taken yet.
-        server = self._connection.pgconn
-        while server.flush():
-            if select.select([server.socket], [server.socket], [])[0]:
-                server.consume_input()
+        self._unflushed += len(rows)
+        if self._unflushed > _UNFLUSHED_BYTES:
+            self._unflushed = 0
+            server = self._connection.pgconn
+            while server.flush():
+                if select.select([server.socket], [server.socket], [])[0]:
+                    server.consume_input()
 
     def pause(self) -> None:
         """Ends the open COPY, which frees the connection for other statements."""
@@ -107,7 +111,9 @@ class Arrivals:
             name = f"arriving_{name}"
             self._connection.execute(f"CREATE TEMPORARY TABLE {name} (LIKE events)")
         else:
-            self._connection.execute(f"CREATE TABLE {name} (LIKE events INCLUDING DEFAULTS)")
+            # Checked while the server waits for us anyway, this spares ATTACH a scan.
+            within = f"CONSTRAINT within CHECK (time >= '{month}' AND time < '{next_month(month)}')"
+            self._connection.execute(f"CREATE TABLE {name} (LIKE events INCLUDING DEFAULTS, {within})")
         self._tables[month] = name
         return name
 
@@ -118,6 +124,7 @@ class Arrivals:
         self._connection.execute(
             f"ALTER TABLE events ATTACH PARTITION {table} FOR VALUES FROM ('{month}') TO ('{next_month(month)}')"
         )
+        self._connection.execute(f"ALTER TABLE {table} DROP CONSTRAINT within")
         stored.added += self._rows[month]
 
     def _index(self, month: datetime) -> None:
