@@ -26,6 +26,7 @@ _FIRST_V4: Final = int.from_bytes(V4_IN_V6, "big") << 32
 _INNER_TYPES: Final = (
     *decode.ETHER_VLANS,
     *decode.ETHER_MPLS,
+    *decode.ETHER_SWITCH_TAGS,
     decode.ETHER_PPPOE,
     decode.ETHER_PPP,
     decode.ETHER_BRIDGED,
@@ -36,7 +37,14 @@ _INNER_PROTOCOLS: Final = (
     *(decode.IP_GRE, decode.IP_IN_IP, decode.IPV6_IN_IP, decode.IP_MPLS),
     *(decode.IP_FRAGMENT, decode.IP_AUTHENTICATION, *decode.IP_OPTION_HEADERS),
 )
-_TUNNEL_PORTS: Final = (*decode.VXLAN_PORTS, decode.GENEVE_PORT, decode.GRE_PORT, decode.MPLS_PORT)
+_TUNNEL_PORTS: Final = (
+    *decode.VXLAN_PORTS,
+    decode.GENEVE_PORT,
+    decode.GRE_PORT,
+    decode.MPLS_PORT,
+    decode.GTP_PORT,
+    decode.TZSP_PORT,
+)
 
 
 @dataclass(frozen=True)

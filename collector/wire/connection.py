@@ -14,6 +14,7 @@ from collector.wire.tally import SECOND
 
 # After a reset, or a close that left holes, the mirror may still deliver the rest.
 LINGER: Final = 3 * SECOND
+LINGER_UNPAIRED: Final = 30 * SECOND  # one direction may be far behind, and a lone request is sent again
 HANDSHAKE_BYTES: Final = 64 << 10  # a second hello this near the first is its retry (RFC 8446, 4.1.4)
 
 
@@ -52,6 +53,16 @@ class Connection(Reader):
             and framer.reach > framer.origin
             and packet.start < packet.end
             and could_start_message(packet.data, packet.start, packet.end)
+            and not self._follows_long_gap(packet, side)
+        )
+
+    def _follows_long_gap(self, packet: Packet, side: i64) -> bool:
+        sender, receiver = self._framer(side), self._framer(1 - side)
+        place = sender.place_of(packet.sequence)
+        return place == sender.position or (
+            sender.reach < place < sender.finished_at
+            and receiver.reach > receiver.origin
+            and packet.acknowledged == receiver.reach & 0xFFFFFFFF
         )
 
     def packet(self, packet: Packet, side: i64) -> None:
@@ -83,7 +94,9 @@ class Connection(Reader):
     def _catch_up(self) -> None:
         dialogue = self._dialogue
         if dialogue.client != UNKNOWN_SIDE:
-            dialogue.client_position = self._framer(dialogue.client).position
+            client = self._framer(dialogue.client)
+            dialogue.client_position = client.position
+            dialogue.server_acknowledges = client.acknowledged > client.origin
             dialogue.pair(False)
 
     def _has_ended(self) -> bool:
@@ -108,8 +121,10 @@ class Connection(Reader):
         if dialogue.visit is not None and clock - dialogue.visit.seen_at >= MAX_VISIT_HOLD:
             dialogue.outlet.tally.odd("visit_still_open")
             self.done = True
-        elif self._has_ended() and clock - self._flow.last_seen >= LINGER:
-            self.done = True
+        elif self._has_ended():
+            unpaired = bool(dialogue.requests or dialogue.responses) and (client.lags() or server.lags())
+            if clock - self._flow.last_seen >= (LINGER_UNPAIRED if unpaired else LINGER):
+                self.done = True
 
     def holds_record(self) -> bool:
         return self._dialogue.holds_record()
@@ -128,6 +143,8 @@ class Connection(Reader):
             framer.cut_short()
             # Reading stops early on unwatched hosts, when later bytes are acknowledged and not yet seen.
             framer.account(not dialogue.encrypted or dialogue.visit is not None)
+        if dialogue.responses:
+            self._catch_up()
         dialogue.close()
         if dialogue.client != UNKNOWN_SIDE:
             client, server = self._framer(dialogue.client), self._framer(1 - dialogue.client)
@@ -137,6 +154,8 @@ class Connection(Reader):
                 dialogue.outlet.tally.odd("tcp_one_direction")
         if self._has_ended():
             flow.closed_at = flow.last_seen
+        if dialogue.client == UNKNOWN_SIDE:
+            return  # nothing was read, so nothing can be read twice
         slack = 0 if flow.closed_at >= 0 else HANDSHAKE_BYTES
         flow.reach_0 = (
             NO_SEQUENCE if self._framer_0.reach == NOWHERE else (self._framer_0.reach + slack) & 0xFFFFFFFF
@@ -149,6 +168,8 @@ class Connection(Reader):
 def is_recent(flow: Flow, side: i64, sequence: i64) -> bool:
     """Whether the number can belong to the connection that a settled flow last read."""
     reach = flow.reach_1 if side else flow.reach_0
+    if flow.first(side) != NO_SEQUENCE and -FAR < ahead(sequence, flow.first(side)) < 0:
+        return False
     return reach != NO_SEQUENCE and -FAR < ahead(sequence, reach) < 0
 
 

@@ -20,9 +20,12 @@ LINK_NULL: Final = 0
 LINK_ETHERNET: Final = 1
 LINK_PPP: Final = 9
 LINK_PPP_HDLC: Final = 50
+LINK_PPPOE: Final = 51
 LINK_RAW: Final = 101
+LINK_CISCO_HDLC: Final = 104
 LINK_LOOP: Final = 108
 LINK_SLL: Final = 113
+LINK_PPI: Final = 192
 LINK_NFLOG: Final = 239
 LINK_SLL2: Final = 276
 RAW_LINKS: Final = (LINK_RAW, 12, 14, 228, 229)  # 12 and 14 are in old files; 228 and 229 fix the IP version
@@ -36,6 +39,8 @@ ETHER_PPP: Final = 0x880B
 ETHER_BRIDGED: Final = 0x6558
 ETHER_ERSPAN_2: Final = 0x88BE
 ETHER_ERSPAN_3: Final = 0x22EB
+# The bytes of each, up to and with the next type: VN-Tag, 802.1BR, Cisco's security group tag, 802.1ah
+ETHER_SWITCH_TAGS: Final = {0x8926: 6, 0x893F: 8, 0x8909: 8, 0x88E7: 18}
 MAX_ETHERNET_LENGTH: Final = 1500  # a lower "type" is an 802.3 length, and LLC follows
 
 IP_IN_IP: Final = 4
@@ -51,10 +56,29 @@ VXLAN_PORTS: Final = (4789, 8472)  # the second is Linux's default
 GENEVE_PORT: Final = 6081
 GRE_PORT: Final = 4754
 MPLS_PORT: Final = 6635
+GTP_PORT: Final = 2152
+TZSP_PORT: Final = 37008  # MikroTik's remote mirror
 
 MAX_NESTING: Final = 16  # a mirror of a mirror of an overlay has under eight tunnels
 V4_MAPPED: Final = 0xFFFF << 32
 NFLOG_PAYLOAD: Final = 9
+
+
+def _past_gtp(data: bytes, at: i64, end: i64) -> i64:
+    """3GPP TS 29.281, 5."""
+    flags: i64 = data[at]
+    at += 12 if flags & 7 else 8
+    while flags & 4 and at < end and data[at - 1] and data[at]:
+        at += i64(data[at]) * 4
+    return at
+
+
+def _past_tzsp(data: bytes, at: i64, end: i64) -> i64:
+    """Tag 0 is padding and tag 1 is the last; the others have a length."""
+    at += 4
+    while at + 1 < end and data[at] != 1:
+        at += 2 + i64(data[at + 1]) if data[at] else i64(1)
+    return at + 1
 
 
 @final
@@ -87,6 +111,12 @@ class Decoder:
             return self._ppp(data, at, end)
         if link == LINK_NFLOG:
             return self._nflog(data, at + 4, end)
+        if link == LINK_PPPOE:
+            return self._ppp(data, at + 6, end)
+        if link == LINK_CISCO_HDLC:
+            return self._tagged(data, at + 4, end)
+        if link == LINK_PPI and at + 8 <= end and read_u16_le(data, at + 4) == LINK_ETHERNET:
+            return self._ethernet(data, at + i64(read_u16_le(data, at + 2)), end)
         return self._unreadable("unknown_link_type")
 
     def _unreadable(self, oddity: str) -> i64:
@@ -144,7 +174,13 @@ class Decoder:
             flags = be16(data, at + 10)
             at += 20 if flags & 1 else 12  # the optional platform subheader
             return self._ip(data, at, end) if flags >> 10 & 31 == 2 else self._ethernet(data, at, end)
+        if ether_type in ETHER_SWITCH_TAGS:
+            return self._tagged(data, at + ETHER_SWITCH_TAGS[ether_type], end)
         return PROTOCOL
+
+    def _tagged(self, data: bytes, at: i64, end: i64) -> i64:
+        """After a header that ends with the type."""
+        return self._typed(be16(data, at - 2), data, at, end) if at <= end else self._cut()
 
     def _mpls(self, data: bytes, at: i64, end: i64) -> i64:
         while at + 5 <= end:
@@ -277,7 +313,7 @@ class Decoder:
         port = be16(data, at + 2)
         inner = at + 8
         # A QUIC client may happen to send from a tunnel's port.
-        if port >= GRE_PORT and inner + 8 <= end and be16(data, at) != 443:
+        if port >= GTP_PORT and inner + 8 <= end and be16(data, at) != 443:
             if port in VXLAN_PORTS and data[inner] & 8:
                 return self._ethernet(data, inner + 8, end)
             if port == GENEVE_PORT and data[inner] < 64:
@@ -286,6 +322,10 @@ class Decoder:
                 return self._gre(data, inner, end)
             if port == MPLS_PORT:
                 return self._mpls(data, inner, end)
+            if port == GTP_PORT and be16(data, inner) & 0xF0FF == 0x30FF:  # version 1, a user's packet
+                return self._ip(data, _past_gtp(data, inner, end), end)
+            if port == TZSP_PORT and be32(data, inner) & 0xFFFEFFFF == 0x01000001:  # version 1, Ethernet
+                return self._ethernet(data, _past_tzsp(data, inner, end), end)
         return self._found(UDP, data, at, inner, end)
 
     def _tcp(self, data: bytes, at: i64, end: i64) -> i64:

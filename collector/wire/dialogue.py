@@ -1,7 +1,8 @@
 """Pairing the responses of one connection with its requests.
 
 While nothing is lost, order decides. Around a gap the acknowledgement numbers do: a response acknowledges the
-request that it answers, and a request acknowledges only responses to earlier ones.
+request that it answers, and a request acknowledges only responses to earlier ones. Numbers that never move, as
+in generated captures, tell nothing, and then times stand in.
 """
 
 from typing import Final, final
@@ -20,6 +21,7 @@ MAX_WAITING: Final = 256  # messages of one kind; pipelining clients send a few 
 ANSWER_PATIENCE: Final = 300 * SECOND  # as long as browsers wait
 DOUBT_PATIENCE: Final = 5 * SECOND
 UNKNOWN_SIDE: Final = -1
+STATUS_LINE_BYTES: Final = 12  # at least
 
 
 def _lacks(acknowledged: i64, place: i64) -> bool:
@@ -29,6 +31,24 @@ def _lacks(acknowledged: i64, place: i64) -> bool:
 
 def _has(acknowledged: i64, place: i64) -> bool:
     return acknowledged != NO_SEQUENCE and 0 < ahead(acknowledged, place) < FAR
+
+
+def _surely_before(response: Response, request: Request) -> bool:
+    """Whether the client had the status line when it sent the request, and the server does not deny it."""
+    return _has(request.acknowledged, response.place + STATUS_LINE_BYTES) and not _has(
+        response.acknowledged, request.place
+    )
+
+
+def _is_far(acknowledged: i64, place: i64) -> bool:
+    return (
+        acknowledged > 1 and not -FAR < ahead(acknowledged, place) < FAR
+    )  # generators write 0 or 1 for none
+
+
+def _too_late(request: Request, response: Response) -> bool:
+    """By their times. Equal ones leave it to order, unless a response is known to be lost."""
+    return request.time > response.time or (request.time == response.time and not response.after_lost_head)
 
 
 @final
@@ -41,6 +61,7 @@ class Dialogue:
         self.outlet = outlet
         self.client: i64 = UNKNOWN_SIDE
         self.client_position: i64 = 0  # how far its stream has been read
+        self.server_acknowledges = False  # any of that stream; known only once a response has had to wait
         self.requests: list[Request] = []
         self.responses: list[Response] = []
         self.tunnel: Request | None = None
@@ -83,20 +104,34 @@ class Dialogue:
         while self.requests and self.responses:
             request, response = self.requests[0], self.responses[0]
             # A server sends 408 unasked when it closes an idle connection (RFC 9110, 15.5.9).
-            if (request.after_gap or response.after_gap or response.early or response.status == 408) and (
-                _lacks(response.acknowledged, request.place)
-                or (request.after_gap and _has(request.acknowledged, response.place))
-            ):
-                self._unasked()
-                continue
+            if request.after_gap or response.after_gap or response.early or response.status == 408:
+                lacks = _lacks(response.acknowledged, request.place)
+                if (
+                    _surely_before(response, request)
+                    or (lacks and (self.server_acknowledges or response.status == 408))
+                    or self._is_from_earlier_connection(response, request)
+                ):
+                    self._unasked()
+                    continue
+                if lacks and not now:
+                    return
             if response.after_gap:
                 skipped = self._lost_responses(response, now)
                 if skipped < 0:
                     return
                 for _ in range(skipped):
                     self._unanswered()
+            if response.status == 101:  # not sooner, as its request may come after it
+                self.upgraded = True
             response.request = self.requests.pop(0)
             self._give(response.request, self.responses.pop(0))
+
+    def _is_from_earlier_connection(self, response: Response, request: Request) -> bool:
+        return (
+            self.flow.first(self.client) != NO_SEQUENCE
+            and _is_far(response.acknowledged, request.place)
+            and _is_far(request.acknowledged, response.place)
+        )
 
     def _lost_responses(self, response: Response, now: bool) -> i64:
         """How many waiting requests were answered in the gap before this response; -1 if it is too soon to say."""
@@ -105,10 +140,13 @@ class Dialogue:
             return 0
         if not now and _has(response.acknowledged, self.client_position):
             return -1  # requests that the server had are still on their way to us
+        numbered = _has(response.acknowledged, requests[0].place)
         end: i64 = 1
         while end < len(requests) and not (
             _lacks(response.acknowledged, requests[end].place)
             or _has(requests[end].acknowledged, response.place)
+            if numbered
+            else _too_late(requests[end], response)
         ):
             end += 1
         # The last requests that it can answer were sent together, with the same bytes in hand.

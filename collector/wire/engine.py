@@ -31,6 +31,8 @@ IDLE_CLOSED: Final = 10 * SECOND
 IDLE_HALF_OPEN: Final = 30 * SECOND
 IDLE_SETTLED: Final = 120 * SECOND
 IDLE_READ: Final = 300 * SECOND
+# Until then, a closed connection's handshake is a copy from a second tap. Later, a capture is being played in a loop.
+COPY_DELAY: Final = 5 * SECOND
 
 SHED_NAMES: Final = ["shed_idle_flow", "shed_unwatched_flow", "shed_watched_flow"]
 
@@ -160,7 +162,7 @@ class Engine:
             same = client_first == known or (
                 packet.flags & ACK != 0 and 0 < ahead(client_first, known) <= flow.waiting_bytes
             )
-            is_new = not same or (flow.closed_at >= 0 and self._tally.clock - flow.closed_at > SECOND)
+            is_new = not same or (flow.closed_at >= 0 and self._tally.clock - flow.closed_at > COPY_DELAY)
         elif isinstance(reader, Connection):
             is_new = not reader.could_have_begun_at(client, client_first)
         else:

@@ -1,12 +1,16 @@
-"""Putting IP fragments together, in any order. Where they overlap, the lower offset wins."""
+"""Putting IP fragments together, in any order. Where they overlap, the lower offset wins.
 
-from bisect import insort
+A sender may soon use a datagram's id again, so neither a mirror's copy of a fragment nor what is left of a
+datagram that lost one may stay to become part of the next.
+"""
+
+from bisect import bisect_left, insort
 from typing import Final, final
 
 from librt.strings import BytesWriter
 from mypy_extensions import i64
 
-from collector.cascade.funnel import UNREADABLE
+from collector.cascade.funnel import PROTOCOL, UNREADABLE
 from collector.wire.packet import Packet
 from collector.wire.tally import SECOND, Tally
 
@@ -35,6 +39,8 @@ class Datagram:
         self.frames: i64 = 0
         self.size: i64 = 0
         self.held: i64 = 0
+        self.doubled: set[int] = set()  # the offsets of pieces that came twice
+        self.delivered = False  # it stays only to know the copies of the other pieces
 
     def whole(self) -> bytes | None:
         if self.length < 0 or self.held < self.length:
@@ -55,6 +61,16 @@ class Fragments:
         self._tally.odd("ip_fragment")
         key = (packet.source_high, packet.source_low, packet.target_high, packet.target_low, label)
         datagram = self._datagrams.get(key)
+        if datagram is not None:
+            index = bisect_left(datagram.pieces, (offset, b""))
+            known = datagram.pieces[index] if index < len(datagram.pieces) else (-1, b"")
+            if known == (offset, piece) and not (datagram.delivered and offset in datagram.doubled):
+                datagram.doubled.add(offset)
+                self._tally.count(PROTOCOL, packet.frames, packet.size)
+                return None
+            if datagram.delivered or (known[0] == offset and len(known[1]) == len(piece)):
+                self._give_up(key, "ip_fragments_incomplete")
+                datagram = None
         if datagram is None:
             datagram = self._datagrams[key] = Datagram(self._tally.clock)
         datagram.frames += packet.frames
@@ -66,11 +82,13 @@ class Fragments:
             datagram.length = offset + len(piece)
         payload = datagram.whole()
         if payload is not None:
-            self._held -= self._datagrams.pop(key).held
             packet.frames, packet.size = datagram.frames, datagram.size
+            datagram.delivered = True
+            if not datagram.doubled:
+                self._give_up(key, "")
         elif len(datagram.pieces) >= MAX_PIECES:
             self._give_up(key, "shed_fragments")
-        elif self._held > MAX_HELD_BYTES:
+        if self._held > MAX_HELD_BYTES:
             for oldest in list(self._datagrams)[: len(self._datagrams) // 4 + 1]:
                 self._give_up(oldest, "shed_fragments")
         return payload
@@ -84,5 +102,6 @@ class Fragments:
     def _give_up(self, key: object, oddity: str) -> None:
         datagram = self._datagrams.pop(key)
         self._held -= datagram.held
-        self._tally.odd(oddity)
-        self._tally.count(UNREADABLE, datagram.frames, datagram.size)
+        if not datagram.delivered:
+            self._tally.odd(oddity)
+            self._tally.count(UNREADABLE, datagram.frames, datagram.size)

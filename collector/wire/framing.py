@@ -6,12 +6,11 @@ number of times, however the sender splits it.
 
 from typing import Final, final
 
-from librt.strings import BytesWriter
 from mypy_extensions import i64, mypyc_attr
 
-from collector.template.urls import hex_digit
+from collector.wire.bodies import BODY_IN_DOUBT, HEAD, HELLO, LOST, MESSAGE, OPAQUE, BodyReader
 from collector.wire.dialogue import UNKNOWN_SIDE, Dialogue
-from collector.wire.forms import MAX_FORM_BYTES, form_field
+from collector.wire.forms import MAX_FORM_BYTES
 from collector.wire.http_head import (
     BAD_LENGTH,
     INCOMPLETE,
@@ -21,26 +20,15 @@ from collector.wire.http_head import (
     could_start_response,
 )
 from collector.wire.messages import Request, Response
-from collector.wire.octets import CR, LF, could_be, line_end
+from collector.wire.octets import CR, LF, be16, could_be, line_end
 from collector.wire.packet import NO_SEQUENCE
-from collector.wire.stream import NEVER, NOWHERE, Stream
+from collector.wire.stream import NEVER, NOWHERE
 from collector.wire.tls import MAX_HELLO_BYTES, could_start_hello, handshake_of, server_name
 
 MAX_HEAD_BYTES: Final = 128 << 10  # servers refuse at 8 to 64 KB
-MAX_CHUNK_BYTES: Final = 1 << 40
+PROXY_2_SIGNATURE: Final = b"\0\r\nQUIT\n"  # after two blank lines
+EAGER_PIECES: Final = 32  # a hello in more pieces is tried only at every so many, as each try reads all of it
 PLAUSIBLE_START: Final = 32  # after this many bytes, only a line's end can change what a head looks like
-
-# What the byte at `position` is
-MESSAGE: Final = 0  # the first of a message
-HEAD: Final = 1  # one more of a head that came in pieces
-HELLO: Final = 2
-FORM: Final = 3  # part of a body that is being kept for one field
-CHUNK_SIZE: Final = 4
-CHUNK_EXTENSION: Final = 5
-TRAILERS: Final = 6
-BODY_IN_DOUBT: Final = 7  # a body, unless the response's request, not seen yet, was a HEAD
-LOST: Final = 8  # unknown: look for the next message
-OPAQUE: Final = 9  # nothing more to read, ever
 
 
 def could_start_message(data: bytes, at: i64, end: i64) -> bool:
@@ -53,24 +41,16 @@ def could_start_message(data: bytes, at: i64, end: i64) -> bool:
 
 @final
 @mypyc_attr(acyclic=True)
-class Framer(Stream):
+class Framer(BodyReader):
     def __init__(self, dialogue: Dialogue, side: i64) -> None:
-        super().__init__(dialogue.outlet.tally)
-        self._dialogue = dialogue
+        super().__init__(dialogue)
         self._side = side
-        self._state: i64 = MESSAGE
-        self._buffer: BytesWriter | None = None
-        self._line_length: i64 = 0  # of the unfinished line, less carriage returns
         self._first_line_read = False
-        self._after_gap = False
         self._head_lost = False
         self._message_place: i64 = 0  # these three are of the message's first byte
         self._message_time: i64 = 0
         self._message_acknowledged: i64 = NO_SEQUENCE
-        self._chunked = False
-        self._remaining: i64 = 0  # of the body or chunk
-        self._chunk_digits: i64 = 0
-        self._form_request: Request | None = None
+        self._hello_pieces: i64 = 0
         self._doubted: Response | None = None
 
     def consume(self, data: bytes, at: i64, end: i64) -> None:
@@ -83,24 +63,12 @@ class Framer(Stream):
             self._continue_head(data, at, end)
         elif state == HELLO:
             self._continue_hello(data, at, end)
-        elif state == CHUNK_SIZE:
-            self._chunk_size(data, at, end)
-        elif state == CHUNK_EXTENSION:
-            stop = line_end(data, at, end)
-            self.position += min(stop + 1, end) - at
-            if stop < end:
-                self._start_chunk()
-        elif state == TRAILERS:
-            stop = self._blank_line_end(data, at, end)
-            self.position += (end if stop < 0 else stop) - at
-            if stop >= 0:
-                self._end_body()
-        elif state == FORM:
-            self._continue_form(data, at, end)
         elif state == BODY_IN_DOUBT:
             self._settle_doubt(could_start_response(data, at, end))
-        else:
+        elif state == OPAQUE:
             self.position = NEVER
+        else:
+            self._continue_body(data, at, end)
 
     def gap(self) -> None:
         state = self._state
@@ -125,7 +93,7 @@ class Framer(Stream):
             self._lose_track()
 
     def _mark_lost_request(self) -> None:
-        request = Request(self.position, NO_SEQUENCE, self.tally.clock)
+        request = Request(self.position, NO_SEQUENCE, self._message_time, self.tally.clock)
         request.lost = True
         self._dialogue.add_request(request)
 
@@ -141,15 +109,14 @@ class Framer(Stream):
             else:
                 self._head_lost = True
         elif self._state == HELLO:
-            self._take_buffer()
-            self.tally.odd("hello_cut")
+            records = self._take_buffer()
+            if records:
+                self._try_hello(records)
+            if self._state == HELLO:
+                self.tally.odd("hello_cut")
         elif self._form_request is not None:
             self._take_buffer()  # half a form could give half a search
             self._end_body()
-
-    def _lose_track(self) -> None:
-        self._state = LOST
-        self._after_gap = True
 
     def _search(self, data: bytes, at: i64, end: i64) -> None:
         dialogue = self._dialogue
@@ -157,7 +124,9 @@ class Framer(Stream):
         if dialogue.upgraded or (dialogue.encrypted and not dialogue.requests):
             self._state = OPAQUE
             return
-        if could_start_message(data, at, end):
+        if could_start_message(data, at, end) or (
+            self.position == self.origin and (data[at] == CR or could_be(data, at, end, b"PROXY "))
+        ):
             found = at
         elif dialogue.client == self._side:  # a pipelined request follows a blank line
             found = data.find(b"\r\n\r\n", at, end - 1)
@@ -177,14 +146,15 @@ class Framer(Stream):
         if data[at] == CR or data[at] == LF:  # RFC 9112, 2.2
             self.position += 1
             return
-        if self._dialogue.upgraded:
-            self._state = OPAQUE
-            return
         self._message_place = self.position
         self._message_time = self.segment_time
         self._message_acknowledged = self.segment_acknowledged
         if could_start_hello(data, at, end):
-            self._state = HELLO
+            self._state = HELLO  # also after an upgrade (RFC 2817)
+            self._hello_pieces = 0
+            return
+        if self._dialogue.upgraded:
+            self._state = OPAQUE
             return
         head = self._dialogue.outlet.head
         stop = head.read(data, at, end)
@@ -193,11 +163,24 @@ class Framer(Stream):
             self._line_length = 0
             self._first_line_read = False
         elif stop == NOT_HTTP:
+            prefix = self._proxy_header_bytes(data, at, end)
+            if prefix:
+                self.position += prefix
+                return
+            # Within one line the search is resumed only once, or a line could be scanned for each of its bytes.
+            self.position += max(line_end(data, at, end) - at, i64(1)) if self._after_gap else i64(1)
             self._not_http(data, at, end)
-            self.position += 1
         else:
             self.position += stop - at
             self._message(head, True)
+
+    def _proxy_header_bytes(self, data: bytes, at: i64, end: i64) -> i64:
+        """Of the PROXY protocol's header, which a load balancer sends whole before the client's bytes."""
+        if self._dialogue.client != UNKNOWN_SIDE or end - at < 12:
+            return 0
+        if could_be(data, at, end, b"PROXY "):
+            return line_end(data, at, end) - at
+        return 12 + be16(data, at + 10) if could_be(data, at, end, PROXY_2_SIGNATURE) else i64(0)
 
     def _not_http(self, data: bytes, at: i64, end: i64) -> None:
         if end - at >= 14 and could_be(data, at, end, b"PRI * HTTP/2.0"):
@@ -211,34 +194,6 @@ class Framer(Stream):
         ):
             self.tally.odd("http_malformed")
         self._lose_track()
-
-    def _keep(self, data: bytes, at: i64, end: i64) -> BytesWriter:
-        buffer = self._buffer
-        if buffer is None:
-            buffer = self._buffer = BytesWriter()
-        buffer.write(data[at:end])
-        self.tally.buffered_bytes += end - at
-        self.position += end - at
-        return buffer
-
-    def _take_buffer(self) -> bytes:
-        text = b"" if self._buffer is None else self._buffer.getvalue()
-        self._buffer = None
-        self.tally.buffered_bytes -= len(text)
-        return text
-
-    def _blank_line_end(self, data: bytes, at: i64, end: i64) -> i64:
-        while at < end:
-            stop = line_end(data, at, end)
-            if stop > at + 1 or (stop > at and data[at] != CR):
-                self._line_length += stop - at
-            if stop == end:
-                break
-            if self._line_length == 0:
-                return stop + 1
-            self._line_length = 0
-            at = stop + 1
-        return -1
 
     def _continue_head(self, data: bytes, at: i64, end: i64) -> None:
         stop = self._blank_line_end(data, at, end)
@@ -266,7 +221,14 @@ class Framer(Stream):
             self.gap()
 
     def _continue_hello(self, data: bytes, at: i64, end: i64) -> None:
-        records = self._keep(data, at, end).getvalue()
+        buffer = self._keep(data, at, end)
+        self._hello_pieces += 1
+        if self._hello_pieces < EAGER_PIECES or self._hello_pieces % EAGER_PIECES == 0:
+            self._try_hello(buffer.getvalue())
+        if self._state == HELLO and len(buffer) > MAX_HELLO_BYTES:
+            self.gap()
+
+    def _try_hello(self, records: bytes) -> None:
         plausible = could_start_hello(records, 0, len(records))
         name = server_name(handshake_of(records)) if plausible else None
         if name is not None:
@@ -289,8 +251,6 @@ class Framer(Stream):
         elif not plausible:
             self._take_buffer()
             self._lose_track()
-        elif len(records) > MAX_HELLO_BYTES:
-            self.gap()
 
     def _message(self, head: Head, whole: bool) -> None:
         dialogue = self._dialogue
@@ -309,7 +269,9 @@ class Framer(Stream):
 
     def _request(self, head: Head, whole: bool) -> None:
         dialogue = self._dialogue
-        request = Request(self._message_place, self._message_acknowledged, self.tally.clock)
+        request = Request(
+            self._message_place, self._message_acknowledged, self._message_time, self.tally.clock
+        )
         request.after_gap = self._after_gap
         self._after_gap = False
         request.is_head = head.method_is(b"HEAD ")
@@ -331,16 +293,18 @@ class Framer(Stream):
         self._state = MESSAGE
         if status < 200 and status != 101:
             return
-        response = Response(self._message_place, self._message_acknowledged, self.tally.clock, status)
+        response = Response(
+            self._message_place, self._message_acknowledged, self._message_time, self.tally.clock, status
+        )
         response.after_gap = self._after_gap
         response.after_lost_head = self._head_lost
         self._after_gap = self._head_lost = False
-        if dialogue.wants_details():
+        if response.after_gap or dialogue.wants_details():
             response.content_type = head.value(head.content_type)
             response.length = -1 if head.chunked else max(head.length, i64(-1))
         dialogue.add_response(response)
         if status == 101:
-            dialogue.upgraded = True
+            self._state = OPAQUE
         elif whole and status != 204 and status != 304 and (head.chunked or head.length != 0):
             self._doubted = response
             self._state = BODY_IN_DOUBT
@@ -366,72 +330,3 @@ class Framer(Stream):
         if self._doubted is not None and self._doubted.request is not None:
             self.paused = False
             self.drain()
-
-    def _start_body(self) -> None:
-        if self._chunked:
-            self._await_chunk()
-        elif self._remaining == BAD_LENGTH:
-            self.tally.odd("http_malformed")
-            self._lose_track()
-        elif self._remaining < 0:
-            self._state = OPAQUE  # it ends with the connection
-        else:
-            self._pass_content()
-
-    def _pass_content(self) -> None:
-        if self._form_request is not None and self._remaining:
-            self._state = FORM
-            return
-        self.position += self._remaining
-        if self._chunked:
-            self._await_chunk()
-        else:
-            self._end_body()
-
-    def _continue_form(self, data: bytes, at: i64, end: i64) -> None:
-        end = min(end, at + self._remaining)
-        self._remaining -= end - at
-        if len(self._keep(data, at, end)) > MAX_FORM_BYTES:
-            self._take_buffer()
-            self._release_form()
-        self._pass_content()
-
-    def _await_chunk(self) -> None:
-        self._state = CHUNK_SIZE
-        self._remaining = self._chunk_digits = 0
-
-    def _chunk_size(self, data: bytes, at: i64, end: i64) -> None:
-        while at < end:
-            byte: i64 = data[at]
-            digit = hex_digit(byte)
-            if digit >= 0 and self._remaining < MAX_CHUNK_BYTES:
-                self._remaining = self._remaining * 16 + digit
-                self._chunk_digits += 1
-            elif self._chunk_digits and (byte <= 32 or byte == 59):  # a line's end, blanks or a semicolon
-                self._state = CHUNK_EXTENSION
-                return
-            elif byte != CR and byte != LF:  # those end the chunk before
-                self.tally.odd("http_malformed")
-                self.gap()
-                return
-            at += 1
-            self.position += 1
-
-    def _start_chunk(self) -> None:
-        if self._remaining:
-            self._pass_content()
-        else:
-            self._state = TRAILERS
-            self._line_length = 0
-
-    def _end_body(self) -> None:
-        self._state = MESSAGE
-        self._release_form()
-
-    def _release_form(self) -> None:
-        request = self._form_request
-        if request is not None and request.hit is not None:
-            self._form_request = None
-            request.hit.form_value = form_field(self._take_buffer(), request.form_field)
-            self._dialogue.client_position = self.position
-            self._dialogue.add_request(request)

@@ -13,7 +13,7 @@ UNKNOWN_LENGTH: Final = -1
 BAD_LENGTH: Final = -2
 MAX_METHOD_BYTES: Final = 24
 MAX_LENGTH_DIGITS: Final = 15
-# Where the framing is lost, only these are taken for the start of a request.
+# Where the framing is lost, these start a request whatever follows. Others need a path after them.
 COMMON_METHODS: Final = [
     b"GET ",
     b"POST ",
@@ -36,7 +36,10 @@ def could_start_request(data: bytes, at: i64, end: i64) -> bool:
         for method in COMMON_METHODS:
             if could_be(data, at, end, method):
                 return True
-    return False
+    start = at
+    while at < end and at - start < MAX_METHOD_BYTES and (65 <= data[at] <= 90 or i64(data[at]) in (45, 95)):
+        at += 1
+    return at - start >= 3 and at + 2 <= end and could_be(data, at, end, b" /")
 
 
 def _number(data: bytes, at: i64, end: i64) -> i64:
@@ -142,7 +145,9 @@ class Head:
             if starts_folded(data, at, stop, b"transfer-encoding:"):
                 self.chunked = self.value(at + 18).lower().endswith(b"chunked")
         elif letter == 120 and starts_folded(data, at, stop, b"x-forwarded-for:"):
-            self.forwarded_for = [*(self.forwarded_for or []), at + 16]
+            if self.forwarded_for is None:
+                self.forwarded_for = []
+            self.forwarded_for.append(at + 16)
 
     def value(self, at: i64) -> bytes:
         if at == ABSENT:
@@ -150,6 +155,10 @@ class Head:
         data = self.data
         stop = line_end(data, at, self.end)
         at = _past_blanks(data, at, stop)
+        if at + 1 >= stop and (at == stop or data[at] == CR):
+            folded = _past_blanks(data, stop + 1, self.end)  # onto the next line (RFC 9112, 5.2)
+            if folded > stop + 1 and line_end(data, folded, self.end) < self.end:
+                at, stop = folded, line_end(data, folded, self.end)
         while stop > at and data[stop - 1] <= SPACE:
             stop -= 1
         return data[at:stop]

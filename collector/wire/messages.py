@@ -11,8 +11,9 @@ from collector.cascade.watched import Watched
 @final
 @mypyc_attr(acyclic=True)
 class Request:
-    def __init__(self, place: i64, acknowledged: i64, seen_at: i64) -> None:
+    def __init__(self, place: i64, acknowledged: i64, time: i64, seen_at: i64) -> None:
         self.place = place
+        self.time = time
         self.acknowledged = acknowledged  # how much of the server's stream the client had when it sent this
         self.seen_at = seen_at
         self.after_gap = False
@@ -30,8 +31,9 @@ class Request:
 @final
 @mypyc_attr(acyclic=True)
 class Response:
-    def __init__(self, place: i64, acknowledged: i64, seen_at: i64, status: i64) -> None:
+    def __init__(self, place: i64, acknowledged: i64, time: i64, seen_at: i64, status: i64) -> None:
         self.place = place
+        self.time = time
         self.acknowledged = acknowledged
         self.seen_at = seen_at
         self.status = status

@@ -15,6 +15,29 @@ from collector.wire.tls import MAX_HELLO_BYTES, hello_random, server_name
 
 IDLE: Final = 60 * SECOND  # its close is encrypted; browsers give up after 30 s of silence
 MAX_PIECES: Final = 256  # Chrome cuts a hello into about twenty
+MAX_OPENINGS: Final = 8  # a client with one socket may open several connections at once
+MAX_REMEMBERED: Final = 32
+KEYS_BYTES: Final = 2000  # the cipher library's objects
+RETRY_DELAY: Final = 3 * SECOND
+
+
+def _remember(latest: list[bytes], value: bytes) -> None:
+    if value not in latest:
+        latest.append(value)
+        if len(latest) > MAX_REMEMBERED:
+            latest.pop(0)
+
+
+@final
+@mypyc_attr(acyclic=True)
+class Opening:
+    """A hello whose name has not come yet."""
+
+    def __init__(self, keys: InitialKeys, time: i64) -> None:
+        self.keys = keys
+        self.time = time
+        self.pieces: list[tuple[int, bytes]] = []
+        self.held: i64 = KEYS_BYTES
 
 
 @final
@@ -27,13 +50,11 @@ class QuicConnection(Reader):
         self._flow = flow
         self._outlet = outlet
         self._client: i64 = -1
-        self._keys: InitialKeys | None = None  # only while a hello is incomplete
-        self._spent_id: bytes | None = None  # packets to these two ids have nothing new
-        self._server_id: bytes | None = None
-        self._pieces: list[tuple[int, bytes]] = []
-        self._held: i64 = 0
+        self._openings: list[Opening] = []
+        self._spent_ids: list[bytes] = []  # packets to these have nothing new
+        self._hellos: list[bytes] = []  # the random and name of each, which tell connections apart
+        self._last_caller = b""
         self._hello_time: i64 = 0
-        self._random = b""  # the same after a Retry (RFC 9000, 17.2.5.3), so it tells connections apart
         self._visit: Visit | None = None
         self._last_time: i64 = 0
         self._size_0: i64 = 0
@@ -50,7 +71,7 @@ class QuicConnection(Reader):
             if header.kind == INITIAL:
                 self._initial(header, side, packet.time)
             at = header.end
-        if (self._visit is None and self._keys is None) or end - packet.start < 24:
+        if (self._visit is None and not self._openings) or end - packet.start < 24:
             return
         tail = read_i64_le(data, end - 8) ^ read_i64_le(data, packet.start + 16) >> 1
         self._last_time = max(self._last_time, packet.time)
@@ -63,48 +84,57 @@ class QuicConnection(Reader):
 
     def _initial(self, header: LongHeader, side: i64, time: i64) -> None:
         if side == 1 - self._client:
-            self._server_id = header.source_id
+            _remember(self._spent_ids, header.source_id)
             return
-        keys = self._keys
-        if keys is None and header.target_id in (self._spent_id, self._server_id):
+        for opening in self._openings:
+            frames = opening.keys.open(header)
+            if frames is not None:
+                self._add_frames(opening, header, frames)
+                return
+        if header.target_id in self._spent_ids:
             return
-        frames = None if keys is None else keys.open(header)
-        if frames is None:
-            keys = InitialKeys(header.version, header.target_id)
-            frames = keys.open(header)
-            if frames is None:
-                return  # the server's, or a client's whose first packet we missed
-            if self._keys is None:
-                self._hello_time = time
-            self._drop_pieces()
-            self._keys = keys
+        opening = Opening(InitialKeys(header.version, header.target_id), time)
+        frames = opening.keys.open(header)
+        if frames is not None:  # or it is the server's, or a client's whose first packet we missed
             self._client = side
-        for offset, piece in crypto_frames(frames):
-            if offset + len(piece) <= MAX_HELLO_BYTES and len(self._pieces) < MAX_PIECES:
-                self._pieces.append((offset, piece))
-                self._held += len(piece) + PIECE_OVERHEAD
-                self._outlet.tally.buffered_bytes += len(piece) + PIECE_OVERHEAD
-        self._pieces.sort()
-        hello = contiguous(self._pieces)
-        name = server_name(hello)
-        if name is not None and keys is not None:
-            self._spent_id = keys.connection_id
-            self._keys = None
-            self._drop_pieces()
-            self._named(name, hello_random(hello))
+            if len(self._openings) >= MAX_OPENINGS:
+                self._drop(self._openings[0])
+            self._openings.append(opening)
+            self._outlet.tally.buffered_bytes += opening.held
+            self._add_frames(opening, header, frames)
 
-    def _named(self, name: bytes, random: bytes) -> None:
-        if random != self._random:
+    def _add_frames(self, opening: Opening, header: LongHeader, frames: bytes) -> None:
+        for offset, piece in crypto_frames(frames):
+            if offset + len(piece) <= MAX_HELLO_BYTES and len(opening.pieces) < MAX_PIECES:
+                opening.pieces.append((offset, piece))
+                opening.held += len(piece) + PIECE_OVERHEAD
+                self._outlet.tally.buffered_bytes += len(piece) + PIECE_OVERHEAD
+        opening.pieces.sort()
+        hello = contiguous(opening.pieces)
+        name = server_name(hello)
+        if name is None:
+            return
+        self._drop(opening)
+        _remember(self._spent_ids, opening.keys.connection_id)
+        # After a Retry the hello should be the same (RFC 9000, 17.2.5.3), but some clients make a new one.
+        random = hello_random(hello)
+        repeated = random + name in self._hellos or (
+            header.has_token
+            and header.source_id + name == self._last_caller
+            and opening.time - self._hello_time < RETRY_DELAY
+        )
+        _remember(self._hellos, random + name)
+        if not repeated:
             self._end_visit()
-            self._random = random
+            self._last_caller = header.source_id + name
+            self._hello_time = opening.time
             self._visit = self._outlet.hello(
-                "quic", name, self._flow, self._client, 0, self._hello_time, random, None
+                "quic", name, self._flow, self._client, 0, opening.time, random, None
             )
 
-    def _drop_pieces(self) -> None:
-        self._outlet.tally.buffered_bytes -= self._held
-        self._held = 0
-        self._pieces = []
+    def _drop(self, opening: Opening) -> None:
+        self._outlet.tally.buffered_bytes -= opening.held
+        self._openings.remove(opening)
 
     def _end_visit(self) -> None:
         if self._visit is not None:
@@ -125,7 +155,8 @@ class QuicConnection(Reader):
         return self._visit is not None
 
     def close(self) -> None:
-        if not self._random:
+        if not self._hellos:
             self._outlet.tally.odd("quic_without_hello")
-        self._drop_pieces()
+        while self._openings:
+            self._drop(self._openings[0])
         self._end_visit()

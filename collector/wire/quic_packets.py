@@ -70,8 +70,7 @@ class LongHeader:
         cursor = Cursor(data, start + 5, end)
         self.target_id = cursor.take(cursor.byte())
         self.source_id = cursor.take(cursor.byte())
-        if self.kind == INITIAL:
-            cursor.take(cursor.number())  # the token
+        self.has_token = self.kind == INITIAL and len(cursor.take(cursor.number())) > 0
         length = i64(0) if self.kind == RETRY else min(cursor.number(), end)
         self.number_at = cursor.at
         self.end = cursor.at + length

@@ -94,6 +94,10 @@ class Stream:
     def is_complete(self) -> bool:
         return self.reach >= self.finished_at and self._held is None and not self._holes
 
+    def lags(self) -> bool:
+        """Whether the mirror may have more of it on the way."""
+        return not self.heard or self.acknowledged > self.reach
+
     def acknowledge(self, sequence: i64) -> None:
         if self.reach == NOWHERE:
             self.origin = self.reach = self.acknowledged = self._accounted = sequence

@@ -6,6 +6,7 @@ import struct
 import pytest
 from scapy.contrib.erspan import ERSPAN_II, ERSPAN_III, ERSPAN_PlatformSpecific
 from scapy.contrib.geneve import GENEVE
+from scapy.contrib.gtp import GTP_U_Header, GTPPDUSessionContainer
 from scapy.contrib.mpls import MPLS
 from scapy.layers.inet import ICMP, IP, UDP, IPOption_NOP, fragment
 from scapy.layers.inet6 import (
@@ -70,6 +71,15 @@ FRAMES = {
     "geneve with options": lambda s: (
         OUTER / UDP(sport=5000, dport=6081) / (b"\2\0\x08\0" + bytes(12) + bytes(s.ip()))
     ),
+    "vn-tag": lambda s: Ether(**ETHER, type=0x8926) / (bytes(4) + b"\x08\0" + bytes(s.ip())),
+    "802.1br": lambda s: Ether(**ETHER, type=0x893F) / (bytes(6) + b"\x08\0" + bytes(s.ip())),
+    "security group tag": lambda s: Ether(**ETHER, type=0x8909) / (b"\1\1\0\1\0\7\x08\0" + bytes(s.ip())),
+    "802.1ah": lambda s: Ether(**ETHER, type=0x88E7) / (bytes(4) + bytes(s.ether())),
+    "gtp": lambda s: OUTER / UDP(sport=2152, dport=2152) / GTP_U_Header(gtp_type=255) / s.ip(),
+    "gtp with an extension": lambda s: (
+        OUTER / UDP(sport=2152, dport=2152) / GTP_U_Header(gtp_type=255) / GTPPDUSessionContainer() / s.ip()
+    ),
+    "tzsp": lambda s: OUTER / UDP(sport=5000, dport=37008) / (b"\1\0\0\1\0\x0a\1\7\1" + bytes(s.ether())),
     "4 in 4": lambda s: OUTER / s.ip(),
     "4 in 6": lambda s: OUTER6 / s.ip(),
     "6 in 4": lambda s: OUTER / v6(s),
@@ -85,6 +95,9 @@ LINKS = {
     "null": (0, lambda s: b"\2\0\0\0" + bytes(s.ip())),
     "loop": (108, lambda s: b"\0\0\0\x1e" + bytes(v6(s))),
     "ppp": (9, lambda s: b"\xff\3\0\x21" + bytes(s.ip())),
+    "pppoe alone": (51, lambda s: PPPoE() / PPP(proto=0x21) / s.ip()),
+    "cisco hdlc": (104, lambda s: b"\x0f\0\x08\0" + bytes(s.ip())),
+    "ppi": (192, lambda s: b"\0\0\x08\0\1\0\0\0" + bytes(s.ether())),
     "raw": (101, lambda s: s.ip()),
     "sll": (113, lambda s: CookedLinux(proto=0x800) / s.ip()),
     "sll2": (276, lambda s: CookedLinuxV2(proto=0x86DD) / v6(s)),
@@ -167,3 +180,21 @@ def test_nesting_has_a_limit():
     for _ in range(40):
         frame = bytes(IP(proto=4) / frame)
     assert read([frame], 101).oddities == {"nested_too_deep": 1}
+
+
+@pytest.mark.parametrize("order", [1, -1])
+@pytest.mark.parametrize("copies", [1, 2])
+def test_datagrams_that_share_an_id_stay_apart(order, copies):
+    talk = conversation(request("/pdf/1"), response(200), request("/pdf/2"), response(404))
+    pieces = [piece for s in talk for piece in fragment(s.ip(id=1), 56)[::order] for _ in range(copies)]
+    reading = read(pieces, 101)
+    assert reading.answers == [("/pdf/1", 200), ("/pdf/2", 404)]
+    assert reading.engine.funnel().counts[UNREADABLE] == 0
+
+
+def test_what_is_left_of_a_datagram_does_not_join_the_next():
+    first, second = (
+        fragment(conversation(request(f"/pdf/{port}"), client_port=port)[3].ip(id=1), 56)
+        for port in (5001, 5002)
+    )
+    assert read(first[:-1] + second, 101).answers == [("/pdf/5002", None)]

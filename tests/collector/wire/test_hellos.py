@@ -159,3 +159,49 @@ def test_a_quic_visit_has_its_duration_and_bytes_with_the_server_seen_first():
         2000,
         sum(len(frame) - 42 for frame in hello),
     )
+
+
+def test_a_quic_retry_with_a_new_random_is_one_visit():
+    again = initials(InitialSealer(b"retry id"), client_hello(HOST, bytes(32)), b"retry id", b"token")
+    assert visits(read(initials(InitialSealer(FIRST_ID)) + again)) == VISIT
+
+
+def test_quic_connections_opened_at_once_on_one_port_pair():
+    hosts = [f"{letter}.{HOST}" for letter in "abc"]
+    openings = [
+        initials(InitialSealer(host.encode()), client_hello(host, RANDOM, 1216), host.encode())
+        for host in hosts
+    ]
+    frames = [frame for turn in zip(*openings, strict=True) for frame in turn]
+    assert visits(read(frames * 2)) == [("visit", host) for host in hosts]
+
+
+@pytest.mark.parametrize("size", [1, 7])
+def test_a_hello_in_tiny_pieces_with_nothing_after_it(size):
+    hello = tls_record(client_hello(HOST, RANDOM))
+    cut = hello[: hello.index(HOST.encode()) + len(HOST)]
+    assert visits(read(split(conversation(cut, port=443), size))) == VISIT
+
+
+@pytest.mark.parametrize(
+    "before",
+    [
+        [
+            server(b"220 mail\r\n"),
+            b"EHLO me\r\n",
+            server(b"250 ok\r\n"),
+            b"STARTTLS\r\n",
+            server(b"220 go\r\n"),
+        ],
+        [b"\5\1\0", server(b"\5\0"), b"\5\1\0\1" + bytes(6), server(b"\5\0\0\1" + bytes(6))],
+        [request("*", "OPTIONS"), server(b"HTTP/1.1 101 Switching\r\nUpgrade: TLS/1.2\r\n\r\n")],
+    ],
+)
+def test_a_hello_after_another_protocol(before):
+    assert visits(read(conversation(*before, tls_record(HELLO), ANSWER, port=443))) == VISIT
+
+
+def test_a_hello_that_comes_long_after_the_server_has_closed():
+    talk = conversation(tls_record(HELLO), ANSWER, port=443)[3:]
+    late = [(s.time + 8 * SECOND * (s.side == CLIENT), s.frame()) for s in talk]
+    assert visits(read(sorted(late))) == VISIT

@@ -62,6 +62,12 @@ CASES = {
         [ONE, response(content_type="image/png"), request("/"), response(), TWO, MISSING],
         BOTH[1:],
     ),
+    "an upgrade": (
+        [ONE, server(b"HTTP/1.1 101 Switching\r\n\r\n"), b"\x81\x85frame", server(b"\x81\1x")],
+        [("/pdf/1", 101)],
+    ),
+    "a folded host": ([request(host=f"\r\n\t{HOST}"), response()], BOTH[:1]),
+    "a blank line first": ([b"\r\n" + ONE, response()], BOTH[:1]),
     "an unasked response": ([response(408), TWO, MISSING], BOTH[1:]),
 }
 DELIVERIES = {

@@ -140,6 +140,7 @@ class Reading:
         self.records = list(self._records)
         funnel = self.engine.funnel()
         assert (sum(funnel.counts), sum(funnel.sizes)) == (self.frames, self.bytes)
+        assert self.engine._tally.buffered_bytes == self.engine._readers == 0
         return self
 
     @property
