@@ -14,7 +14,7 @@ from collector.wire.tally import SECOND
 
 # After a reset, or a close that left holes, the mirror may still deliver the rest.
 LINGER: Final = 3 * SECOND
-LINGER_UNPAIRED: Final = 30 * SECOND  # one direction may be far behind, and a lone request is sent again
+LINGER_LAGGING: Final = 30 * SECOND  # one direction may be far behind, and a lone request is sent again
 HANDSHAKE_BYTES: Final = 64 << 10  # a second hello this near the first is its retry (RFC 8446, 4.1.4)
 
 
@@ -122,8 +122,8 @@ class Connection(Reader):
             dialogue.outlet.tally.odd("visit_still_open")
             self.done = True
         elif self._has_ended():
-            unpaired = bool(dialogue.requests or dialogue.responses) and (client.lags() or server.lags())
-            if clock - self._flow.last_seen >= (LINGER_UNPAIRED if unpaired else LINGER):
+            lagging = not dialogue.encrypted and (client.lags() or server.lags())
+            if clock - self._flow.last_seen >= (LINGER_LAGGING if lagging else LINGER):
                 self.done = True
 
     def holds_record(self) -> bool:

@@ -14,14 +14,15 @@ from collector.wire.flows import Flow
 from collector.wire.messages import Request, Response
 from collector.wire.outlet import Outlet, Visit
 from collector.wire.packet import NO_SEQUENCE, ahead
-from collector.wire.stream import FAR
+from collector.wire.stream import FAR, NEVER
 from collector.wire.tally import SECOND, UNDECIDED
 
 MAX_WAITING: Final = 256  # messages of one kind; pipelining clients send a few dozen at most
 ANSWER_PATIENCE: Final = 300 * SECOND  # as long as browsers wait
 DOUBT_PATIENCE: Final = 5 * SECOND
 UNKNOWN_SIDE: Final = -1
-STATUS_LINE_BYTES: Final = 12  # at least
+STATUS_LINE_BYTES: Final = 12  # both at least
+REQUEST_LINE_BYTES: Final = 14
 
 
 def _lacks(acknowledged: i64, place: i64) -> bool:
@@ -30,7 +31,7 @@ def _lacks(acknowledged: i64, place: i64) -> bool:
 
 
 def _has(acknowledged: i64, place: i64) -> bool:
-    return acknowledged != NO_SEQUENCE and 0 < ahead(acknowledged, place) < FAR
+    return acknowledged > 0 and 0 < ahead(acknowledged, place) < FAR
 
 
 def _surely_before(response: Response, request: Request) -> bool:
@@ -121,6 +122,8 @@ class Dialogue:
                     return
                 for _ in range(skipped):
                     self._unanswered()
+                if not self.requests:
+                    return
             if response.status == 101:  # not sooner, as its request may come after it
                 self.upgraded = True
             response.request = self.requests.pop(0)
@@ -138,8 +141,14 @@ class Dialogue:
         requests = self.requests
         if requests[0].acknowledged == response.place & 0xFFFFFFFF:
             return 0
-        if not now and _has(response.acknowledged, self.client_position):
-            return -1  # requests that the server had are still on their way to us
+        if self.client_position < NEVER and _has(
+            response.acknowledged, self.client_position + REQUEST_LINE_BYTES
+        ):
+            # The server had a request that is still on its way to us, or lost. This may well be the answer to it.
+            if not now:
+                return -1
+            if requests[-1].acknowledged > 1 and _lacks(requests[-1].acknowledged, response.place - 1):
+                return len(requests)
         numbered = _has(response.acknowledged, requests[0].place)
         end: i64 = 1
         while end < len(requests) and not (

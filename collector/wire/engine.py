@@ -33,6 +33,7 @@ IDLE_SETTLED: Final = 120 * SECOND
 IDLE_READ: Final = 300 * SECOND
 # Until then, a closed connection's handshake is a copy from a second tap. Later, a capture is being played in a loop.
 COPY_DELAY: Final = 5 * SECOND
+MAX_SYN_DATA: Final = 9000  # a jumbo frame
 
 SHED_NAMES: Final = ["shed_idle_flow", "shed_unwatched_flow", "shed_watched_flow"]
 
@@ -158,10 +159,7 @@ class Engine:
         known = flow.first(client)
         reader = flow.reader
         if known != NO_SEQUENCE:
-            # An answer also acknowledges what data the SYN carried (RFC 7413).
-            same = client_first == known or (
-                packet.flags & ACK != 0 and 0 < ahead(client_first, known) <= flow.waiting_bytes
-            )
+            same = client_first == known or _continues_handshake(flow, packet, side, known)
             is_new = not same or (flow.closed_at >= 0 and self._tally.clock - flow.closed_at > COPY_DELAY)
         elif isinstance(reader, Connection):
             is_new = not reader.could_have_begun_at(client, client_first)
@@ -169,7 +167,7 @@ class Engine:
             is_new = flow.settled and flow.verdict > PORT and not is_recent(flow, client, client_first)
         if is_new:
             self._restart(flow)
-        if flow.first(client) == NO_SEQUENCE:
+        if flow.first(client) == NO_SEQUENCE and client_first:  # generators write 0 for no acknowledgement
             flow.set_first(client, client_first)
         flow.set_first(side, first)
         reader = flow.reader
@@ -304,6 +302,17 @@ class Engine:
                 else:
                     alive.append(flow)
             self._table.keep_only(alive)
+
+
+def _continues_handshake(flow: Flow, packet: Packet, side: i64, client_first: i64) -> bool:
+    """Where the numbers differ. An answer also acknowledges what data the SYN carried (RFC 7413)."""
+    if not packet.flags & ACK:
+        return ahead(client_first, packet.sequence + 1) == packet.length
+    if flow.first(side) == NO_SEQUENCE and flow.reader is None and not flow.settled:
+        return True  # the first answer, whatever it says: the client's data will show if it is another's
+    return flow.first(side) in (NO_SEQUENCE, (packet.sequence + 1) & 0xFFFFFFFF) and (
+        0 < ahead(packet.acknowledged, client_first) <= MAX_SYN_DATA or packet.acknowledged <= 1
+    )
 
 
 def _idle_limit(flow: Flow) -> i64:

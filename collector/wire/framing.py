@@ -308,7 +308,7 @@ class Framer(BodyReader):
         elif whole and status != 204 and status != 304 and (head.chunked or head.length != 0):
             self._doubted = response
             self._state = BODY_IN_DOUBT
-            if response.request is not None:
+            if response.request is not None and not response.request.lost:
                 self._settle_doubt(False)
 
     def _settle_doubt(self, response_follows: bool) -> None:

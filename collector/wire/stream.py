@@ -89,7 +89,7 @@ class Stream:
 
     def size(self) -> i64:
         """Bytes sent, whether seen once, twice or only acknowledged."""
-        return min(max(self.reach, self.acknowledged), self.finished_at) - self.origin
+        return max(min(max(self.reach, self.acknowledged), self.finished_at) - self.origin, i64(0))
 
     def is_complete(self) -> bool:
         return self.reach >= self.finished_at and self._held is None and not self._holes
@@ -108,7 +108,7 @@ class Stream:
             self.acknowledged += max(ahead(sequence, self.acknowledged), i64(0))
 
     def receive(self, packet: Packet, sequence: i64) -> None:
-        if self.reach == NOWHERE or (self.reach == self.origin and self.is_far(sequence)):
+        if self.reach == NOWHERE or (self.reach == self.origin and self._starts_elsewhere(sequence, packet)):
             self.origin = self.reach = self.acknowledged = self._accounted = sequence
             self.position = NOWHERE
         place = self.place_of(sequence)
@@ -128,6 +128,12 @@ class Stream:
                 return
         payload = packet.data[packet.start : packet.end]
         self._hold(Segment(place, payload, packet.length, packet.time, packet.acknowledged))
+
+    def _starts_elsewhere(self, sequence: i64, packet: Packet) -> bool:
+        """Whether the first data belies the numbers so far. Some generators give it the SYN's own number."""
+        return self.is_far(sequence) or (
+            self.position != NOWHERE and ahead(sequence, self.origin) == -1 and packet.length > 1
+        )
 
     def _deliver(
         self, place: i64, data: bytes, start: i64, end: i64, length: i64, time: i64, acknowledged: i64

@@ -120,6 +120,12 @@ LOSSES = {
         [FIRST, TWO],
         [("/pdf/1", None), ("/pdf/3", 403)],
     ),
+    "a response and the last request": ([ONE, FIRST, TWO, SECOND_], [FIRST, TWO], [("/pdf/1", None)]),
+    "a head request": (
+        [ONE, FIRST, request(method="HEAD"), response(body=b"", length=9000), TWO, SECOND_],
+        [request(method="HEAD")],
+        BOTH,
+    ),
     "two responses": (
         [ONE, FIRST, TWO, SECOND_, THREE, THIRD],
         [FIRST, SECOND_],

@@ -6,7 +6,7 @@ import pytest
 
 from analyzer.demo.packets import CLIENT, SERVER
 from tests.collector.wire.test_http import BOTH, FIRST, MISSING, ONE, TWO
-from tests.collector.wire.traffic import SECOND, START, conversation, read, request, response, without
+from tests.collector.wire.traffic import HOST, SECOND, START, conversation, read, request, response, without
 
 TALK = conversation(ONE, FIRST, TWO, MISSING)
 UNKEPT = {
@@ -18,7 +18,8 @@ UNKEPT = {
 
 
 def unkept(talk, habit, handshake):
-    return talk[:handshake] + [UNKEPT[habit](s) for s in talk if s.payload]
+    opening = [replace(s, ack=UNKEPT[habit](s).ack) for s in talk[:handshake]]
+    return opening + [UNKEPT[habit](s) for s in talk if s.payload]
 
 
 def by_time(segments):
@@ -47,6 +48,11 @@ def test_a_lost_response_with_acknowledgements_that_never_move(habit):
 def test_one_direction_seconds_behind(side, handshake):
     late = [replace(s, time=s.time + 12 * SECOND * (s.side == side)) for s in TALK[handshake:]]
     assert read(by_time(late)).answers == BOTH
+
+
+def test_one_direction_seconds_behind_and_a_request_lost():
+    late = [replace(s, time=s.time + 12 * SECOND * (s.side == SERVER)) for s in without(TALK, ONE)]
+    assert read(by_time(late)).answers == BOTH[1:]
 
 
 def test_a_second_tap_whose_clock_is_ahead():
@@ -84,3 +90,23 @@ def test_an_unusual_method_with_no_handshake():
 )
 def test_a_load_balancers_prefix(prefix, handshake):
     assert read(conversation(prefix + ONE, FIRST)[handshake:]).answers == BOTH[:1]
+
+
+def test_a_syn_that_was_given_no_number_of_its_own():
+    assert read([replace(s, seq=s.seq + ("S" in s.flags)) for s in TALK]).answers == BOTH
+
+
+@pytest.mark.parametrize("host", [HOST, "other.test"])
+@pytest.mark.parametrize("order", [(0, 1, 2), (1, 0, 2), (1, 2, 0), (0, 0, 1, 1, 2)])
+def test_a_request_in_the_syn(order, host):
+    syn, answer, _, sent, answered = conversation(request(host=host), FIRST, close=False)
+    talk = [replace(syn, payload=sent.payload), replace(answer, ack=answered.ack), answered]
+    assert [row["status"] for row in read([talk[at] for at in order], inspecting=True).sightings] == [200]
+
+
+@pytest.mark.parametrize("handshake", [0, 3])
+def test_a_keep_alive_probe_and_a_reset_carry_no_data(handshake):
+    probes = [replace(s, seq=s.seq - 1, payload=b"\0") for s in TALK[3:7]]
+    talk = [segment for pair in zip(probes, TALK[3:7], strict=True) for segment in pair]
+    reset = replace(TALK[7], flags="R", payload=request("/pdf/3"))
+    assert read([*TALK[:handshake], *talk, reset]).answers == BOTH
