@@ -11,7 +11,7 @@ from mypy_extensions import i64, mypyc_attr
 
 from collector.cascade.funnel import KEPT
 from collector.wire.flows import Flow
-from collector.wire.messages import Request, Response
+from collector.wire.messages import MESSAGE_OVERHEAD, Request, Response
 from collector.wire.outlet import Outlet, Visit
 from collector.wire.packet import NO_SEQUENCE, ahead
 from collector.wire.stream import FAR, NEVER
@@ -23,6 +23,7 @@ DOUBT_PATIENCE: Final = 5 * SECOND
 UNKNOWN_SIDE: Final = -1
 STATUS_LINE_BYTES: Final = 12  # both at least
 REQUEST_LINE_BYTES: Final = 14
+INTERIM_BYTES: Final = 32  # a shorter gap can have held only a 100 Continue
 
 
 def _lacks(acknowledged: i64, place: i64) -> bool:
@@ -79,6 +80,7 @@ class Dialogue:
         elif self.requests:
             request.acknowledged = self.requests[-1].acknowledged
         self.requests.append(request)
+        self.outlet.tally.buffered_bytes += request.held
         if len(self.requests) > MAX_WAITING:
             self._unanswered()
         self.pair(False)
@@ -86,6 +88,7 @@ class Dialogue:
     def add_response(self, response: Response) -> None:
         response.early = not self.requests
         self.responses.append(response)
+        self.outlet.tally.buffered_bytes += MESSAGE_OVERHEAD + len(response.content_type)
         self.pair(len(self.responses) > MAX_WAITING)
         if len(self.responses) > MAX_WAITING:
             self._unasked()
@@ -117,6 +120,10 @@ class Dialogue:
                 if lacks and not now:
                     return
             if response.after_gap:
+                if self._is_body_of_lost_head(response):
+                    self._unanswered()
+                    self._unasked()
+                    continue
                 skipped = self._lost_responses(response, now)
                 if skipped < 0:
                     return
@@ -127,13 +134,32 @@ class Dialogue:
             if response.status == 101:  # not sooner, as its request may come after it
                 self.upgraded = True
             response.request = self.requests.pop(0)
-            self._give(response.request, self.responses.pop(0))
+            self._give(response.request, self._take_response())
 
     def _is_from_earlier_connection(self, response: Response, request: Request) -> bool:
         return (
             self.flow.first(self.client) != NO_SEQUENCE
             and _is_far(response.acknowledged, request.place)
             and _is_far(request.acknowledged, response.place)
+        )
+
+    def _is_body_of_lost_head(self, response: Response) -> bool:
+        """Whether the one request that the server had was already answered in the gap."""
+        request = self.requests[0]
+        next_place = self.requests[1].place if len(self.requests) > 1 else self.client_position
+        return (
+            response.after_lost_head
+            and not request.lost
+            and request.acknowledged > 1
+            and _lacks(request.acknowledged, response.place - INTERIM_BYTES)
+            and _has(response.acknowledged, request.place)
+            and _lacks(response.acknowledged, next_place)
+        )
+
+    def may_answer(self, index: i64, acknowledged: i64) -> bool:
+        """Whether a segment with that number may hold the response to that waiting request."""
+        return index < len(self.requests) and (
+            acknowledged <= 1 or _has(acknowledged, self.requests[index].place)
         )
 
     def _lost_responses(self, response: Response, now: bool) -> i64:
@@ -178,7 +204,13 @@ class Dialogue:
         most = end - start - (1 if response.after_lost_head and not start else 0)
         return end - max(min(came, most), i64(1)) if now or came >= most else -1
 
+    def _take_response(self) -> Response:
+        response = self.responses.pop(0)
+        self.outlet.tally.buffered_bytes -= MESSAGE_OVERHEAD + len(response.content_type)
+        return response
+
     def _give(self, request: Request, response: Response | None) -> None:
+        self.outlet.tally.buffered_bytes -= request.held
         if request.lost:
             return
         verdict = self.outlet.exchange(request, response)
@@ -193,7 +225,7 @@ class Dialogue:
 
     def _unasked(self) -> None:
         self.outlet.tally.odd("http_no_request")
-        response = self.responses.pop(0)
+        response = self._take_response()
         if self.responses and response.after_gap:
             self.responses[0].after_gap = True
 

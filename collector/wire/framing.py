@@ -134,7 +134,9 @@ class Framer(BodyReader):
             if found >= 0 and not could_start_request(data, found, end):
                 self.position += found - at
                 return
-        elif len(dialogue.requests) > 1:
+        elif dialogue.may_answer(
+            1 if self._head_lost or self._doubted is None else 0, self.segment_acknowledged
+        ):
             found = data.find(b"HTTP/1.", at, end)
         if found < 0:
             self.position += end - at

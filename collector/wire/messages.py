@@ -1,11 +1,13 @@
 """What is remembered of a request and of a response until they meet."""
 
-from typing import final
+from typing import Final, final
 
 from mypy_extensions import i64, mypyc_attr
 
 from collector.cascade.hit import Hit
 from collector.cascade.watched import Watched
+
+MESSAGE_OVERHEAD: Final = 200  # Python's objects
 
 
 @final
@@ -18,6 +20,7 @@ class Request:
         self.seen_at = seen_at
         self.after_gap = False
         self.lost = False  # it stands for one that the mirror lost, and takes that one's response
+        self.held: i64 = MESSAGE_OVERHEAD  # bytes, with what was copied from its head
         self.is_head = False
         self.is_connect = False
         self.verdict: i64 = 0  # of stages 2 to 4

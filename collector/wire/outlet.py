@@ -9,13 +9,13 @@ from mypy_extensions import i64
 from collector.cascade.filters import Cascade
 from collector.cascade.funnel import HOST, KEPT, VERDICTS
 from collector.cascade.hit import Hit
-from collector.cascade.ranges import address_text, packed_address
+from collector.cascade.ranges import address_text, true_client
 from collector.cascade.watched import Watched
 from collector.template.urls import split_url
 from collector.wire.flows import Flow
 from collector.wire.gate import Gate
 from collector.wire.http_head import ABSENT, Head
-from collector.wire.messages import Request, Response
+from collector.wire.messages import MESSAGE_OVERHEAD, Request, Response
 from collector.wire.tally import SECOND, Tally
 from collector.wire.tls import COVER_NAMES
 
@@ -77,25 +77,18 @@ class Outlet:
             hit.agent = head.value(head.agent)
         hit.cookies = head.value(head.cookies)
         hit.referrer = head.value(head.referrer)
+        request.held += (
+            MESSAGE_OVERHEAD + len(hit.target) + len(hit.agent or b"") + len(hit.cookies) + len(hit.referrer)
+        )
         if head.forwarded_for is not None:
-            hit.client = self._true_client(flow.address(client), head)
+            hops = b",".join([head.value(at) for at in head.forwarded_for])
+            hit.client = true_client(flow.address(client), hops, self.gate.trusted_proxies)
         if request.site is not None and hit.method == "POST" and request.site.rules.reads_forms:
             match = request.site.rules.match("POST", request.site.host, hit.target, "")
             request.form_field = "" if match is None else match.rule.form
         if self.observer is not None:
             request.sent_host = None if head.host == ABSENT else head.value(head.host)
             request.sent_target = head.target()
-
-    def _true_client(self, address: bytes, head: Head) -> bytes:
-        """Each trusted proxy vouches for the address that it appended, and for nothing before that."""
-        hops = [hop.strip() for at in head.forwarded_for or [] for hop in head.value(at).split(b",")]
-        while hops and self.gate.trusted_proxies.get(address):
-            text = hops.pop().decode("latin-1")
-            named = packed_address(text) or packed_address(text.rpartition(":")[0])  # some add the port
-            if named is None:
-                break
-            address = named
-        return address_text(address).encode()
 
     def _new_hit(self, flow: Flow, client: i64, place: i64, time: i64, salt: bytes) -> Hit:
         hit = Hit()

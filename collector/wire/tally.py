@@ -19,7 +19,7 @@ class Tally:
         self.oddities: dict[str, int] = {}
         self.acknowledged_bytes: i64 = 0
         self.missed_bytes: i64 = 0  # acknowledged, and never seen
-        self.buffered_bytes: i64 = 0  # in all reassembly, header and hello buffers
+        self.buffered_bytes: i64 = 0  # in all reassembly, header and hello buffers, and waiting messages
         self.clock: i64 = 0  # packet time, made to run forwards only
 
     def count(self, verdict: i64, packets: i64, size: i64) -> None:

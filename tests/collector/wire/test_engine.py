@@ -86,6 +86,14 @@ def test_unwatched_connections_are_shed_before_a_watched_one(cap, value):
     assert set(reading.oddities) == {"shed_unwatched_flow"}
 
 
+def test_unanswered_requests_count_against_the_cap_and_keep_their_records():
+    reading = Reading()
+    reading.engine.max_buffered_bytes = 50_000
+    reading.feed(conversation(*[request(headers=f"Cookie: {'x' * 5000}\r\n")] * 30, close=False))
+    assert reading.oddities["shed_watched_flow"] > 0
+    assert len(reading.finish().records) == 30
+
+
 def test_a_hole_holds_back_a_bounded_amount():
     talk = split(
         conversation(ONE, response(body=b"", headers="Transfer-Encoding: chunked\r\n"), *[ANSWER] * 200), 1400

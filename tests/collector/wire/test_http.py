@@ -126,6 +126,21 @@ LOSSES = {
         [request(method="HEAD")],
         BOTH,
     ),
+    "the head of a body like a response": (
+        [ONE, response(body=b"", length=len(DECOY)), server(DECOY), TWO, SECOND_],
+        [response(body=b"", length=len(DECOY))],
+        [("/pdf/1", None), BOTH[1]],
+    ),
+    "a chunk before a pipelined response": (
+        [
+            ONE + TWO,
+            response(body=b"", headers=CHUNKS),
+            server(b"4\r\n"),
+            server(b"text\r\n0\r\n\r\n" + SECOND_),
+        ],
+        [b"4\r\n"],
+        BOTH,
+    ),
     "two responses": (
         [ONE, FIRST, TWO, SECOND_, THREE, THIRD],
         [FIRST, SECOND_],
