@@ -27,7 +27,9 @@ from collector.wire.tls import MAX_HELLO_BYTES, could_start_hello, handshake_of,
 
 MAX_HEAD_BYTES: Final = 128 << 10  # servers refuse at 8 to 64 KB
 PROXY_2_SIGNATURE: Final = b"\0\r\nQUIT\n"  # after two blank lines
-EAGER_PIECES: Final = 32  # a hello in more pieces is tried only at every so many, as each try reads all of it
+# Each try reads all of a hello, so one that is long and in many pieces is tried only at every so many.
+USUAL_HELLO_BYTES: Final = 4 << 10
+EAGER_PIECES: Final = 32
 PLAUSIBLE_START: Final = 32  # after this many bytes, only a line's end can change what a head looks like
 
 
@@ -225,7 +227,11 @@ class Framer(BodyReader):
     def _continue_hello(self, data: bytes, at: i64, end: i64) -> None:
         buffer = self._keep(data, at, end)
         self._hello_pieces += 1
-        if self._hello_pieces < EAGER_PIECES or self._hello_pieces % EAGER_PIECES == 0:
+        if (
+            len(buffer) <= USUAL_HELLO_BYTES
+            or self._hello_pieces < EAGER_PIECES
+            or self._hello_pieces % EAGER_PIECES == 0
+        ):
             self._try_hello(buffer.getvalue())
         if self._state == HELLO and len(buffer) > MAX_HELLO_BYTES:
             self.gap()

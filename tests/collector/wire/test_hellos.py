@@ -177,10 +177,10 @@ def test_quic_connections_opened_at_once_on_one_port_pair():
 
 
 @pytest.mark.parametrize("size", [1, 7])
-def test_a_hello_in_tiny_pieces_with_nothing_after_it(size):
-    hello = tls_record(client_hello(HOST, RANDOM))
-    cut = hello[: hello.index(HOST.encode()) + len(HOST)]
-    assert visits(read(split(conversation(cut, port=443), size))) == VISIT
+def test_a_long_hello_in_tiny_pieces_with_nothing_after_it(size):
+    names = TLS_Ext_ServerName(servernames=[ServerName(servername=HOST)])
+    hello = tls_record(bytes(TLSClientHello(ciphers=[0x1301] * 2500, ext=[names])))
+    assert visits(read(split(conversation(hello, port=443), size))) == VISIT
 
 
 @pytest.mark.parametrize(
