@@ -1,6 +1,8 @@
 # `make FOOTFALL_COMPILE=no` skips mypyc, for a quick edit-and-test loop.
 PYTHON ?= python3
 export FOOTFALL_COMPILE ?= yes
+# As pip does, so that a campus proxy or package mirror with a certificate of its own works.
+export UV_TLS_CA_STORE ?= system
 BIN := .venv/bin
 COMPILED := $(if $(filter no,$(FOOTFALL_COMPILE)),,$(wildcard $(shell cat compiled-modules.txt)))
 BUILT := .venv/built-$(FOOTFALL_COMPILE)
