@@ -9,6 +9,7 @@ from analyzer.database.sql import sole_writer
 from analyzer.ingest.derived import mark_everything_stale, update_derived
 from analyzer.ingest.partitions import partition_months, partition_name
 from analyzer.ingest.rows import MAX_ITEM_BYTES, MAX_NAME_BYTES, cut
+from collector.template.urls import EMAIL_MASK, MAX_STORED_URL
 
 if TYPE_CHECKING:
     from analyzer.database.connection import Connection
@@ -69,11 +70,16 @@ class _Classifier:
             return stored
         if found.action == "ignored":
             return stored._replace(action=found.action, rule=found.rule)
-        if found.action == "search" and found.query is None:  # the words came in a form, not in the URL
+        # The words may have come in a form, or have been masked or cut in the stored URL.
+        if found.action == "search" and stored.query and (found.query is None or _lost_words(url or "")):
             found = found._replace(query=stored.query)
         if own:  # a website's name is the collector's choice
             return found._replace(template_set="site", platform=stored.platform)
         return found._replace(step=None, product=None) if found.step or found.product else found
+
+
+def _lost_words(url: str) -> bool:
+    return len(url) >= MAX_STORED_URL or EMAIL_MASK.decode() in url
 
 
 def _read(template: Template, host: str, url: str, method: str, content_type: str) -> Answer | None:

@@ -22,6 +22,7 @@ _OPERATORS = re.compile(
     "|".join(
         [
             rf"(?<![\w-])-?(?:{_LIMITS})(?::|\s?=\s?){_OPERAND}",
+            r"\[email\]",  # the collector's mask
             r"\bpubyear ?(?:[<>=]|aft|bef|is) ?\d+",  # Scopus
             rf'(?<!\S)-(?=[^\W\d]|"){_OPERAND}',  # what is not wanted
             r'"[a-z ]{1,30}":(?! )',  # IEEE Xplore: "Document Title":radar

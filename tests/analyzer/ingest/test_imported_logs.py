@@ -1,6 +1,8 @@
 import gzip
 
 from analyzer.ingest.load import ingest
+from analyzer.ingest.rebuild import rebuild
+from collector.template.library import Library
 from tests.support import run
 
 
@@ -22,3 +24,14 @@ def test_no_way_of_importing_again_doubles_an_event(db, home, tmp_path):
     rotated.write_bytes(gzip.compress(whole.replace("\n", "\r\n").encode()))
     assert events_after(log, rotated) == 4
     assert events_after(log, "--source", "second-server") == 8
+
+
+def test_a_rebuild_with_the_same_templates_changes_nothing(db, home):
+    searches = ["soil+carbon+kim%40example.edu", "%E5%8F%A4" * 300]
+    log = "".join(
+        line(words).replace("GET /", "GET https://link.springer.com/search?query=") for words in searches
+    )
+    run("collector", "import", stdin=log)
+    ingest(db, [home / "spool"])
+    assert rebuild(db, Library()) == 0
+    assert set(db.execute("SELECT query FROM events")) == {("soil carbon [email]",), ("古" * 300,)}

@@ -43,6 +43,7 @@ def test_folding_keeps_the_script():
         ('asthma[MeSH Terms] AND "air pollution"[tiab]', ["asthma", "air pollution"]),
         ("TITLE-ABS-KEY(soil W/3 carbon*) AND PUBYEAR > 2015", ["soil", "carbon"]),
         ('("Document Title":lidar)', ["lidar"]),
+        ("soil [email]", ["soil"]),
         ("jaguar -car site:example.org filetype:pdf intitle:habitat", ["jaguar", "habitat"]),
         ("Hamlet: a study", ["hamlet", "study"]),
         ("C++ and C# for COVID-19", ["c++", "c#", "covid-19"]),
