@@ -170,7 +170,9 @@ def _currency(row: Row, column: str) -> str:
     heading = row.table.headings[row.table.positions[column]]
     signs = (_CURRENCY.search(text) for text in (row.text(column), _AROUND_YEAR.sub(" ", heading)))
     stated = unicodedata.normalize("NFKC", row.text("currency")).upper().strip(".")
-    sign = stated or next((found[0] for found in signs if found), "")
+    named = [found[0] for found in signs if found]
+    # Many currencies share these signs, so the heading may know better.
+    sign = stated or min(named, key=lambda sign: sign in ("$", "¥", "￥"), default="")
     return _CODES.get(sign, sign)
 
 

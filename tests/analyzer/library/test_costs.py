@@ -38,6 +38,11 @@ def test_files_as_people_save_them_give_the_same_costs(pay, db):
         assert stored(db) == CLEAN, text
 
 
+def test_the_heading_says_which_dollar_is_meant(pay, db):
+    pay("Vendor,Year,Cost (CAD)\nJSTOR,2026,$900\nNature,2026,€5\nWiley,2026,7\n")
+    assert [row[3] for row in stored(db)] == ["CAD", "EUR", "CAD"]
+
+
 def test_a_workbook_with_a_column_for_each_year(db, tmp_path):
     book = openpyxl.Workbook()
     for row in (["Subscriptions"], [], ["Platform", 2025, 2026, "Total"], ["Wiley", 10.5, 20, 30.5]):
