@@ -59,8 +59,8 @@ def read_capture(path: Path, engine: Engine | None, progress: Progress = lambda 
             pass
         reader = format_of(window.data)
         if reader is None:
-            found = "it is empty" if not window.data else f"it starts with {window.data[:8]!r}"
-            raise FootfallError(f"{name}: this is no pcap or pcapng capture: {found}")
+            advice = "; `collector import` reads logs" if window.data else ": it is empty"
+            raise FootfallError(f"{name}: this is no pcap or pcapng capture{advice}")
         while True:
             taken = reader.read(window.data, engine)
             if engine is None and reader.packets:

@@ -1,8 +1,8 @@
 """Undoing what a rewriting proxy, such as EZproxy, does to host names."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
-from collector.template.hosts import plain_host
+from collector.template.hosts import most_specific, plain_host
 from collector.template.library import Library, Template
 from collector.template.urls import split_url
 
@@ -37,6 +37,19 @@ class Unrewriter:
                 return known or _guessed(label.rsplit("-", _hyphens_in_tail(label, rest))[0]) + claim[1:]
             rest = rest.partition("-")[2]
         return _guessed(label)
+
+
+def unnamed_proxy(unwatched: Iterable[str], library: Library) -> str:
+    """The name that follows the hosts of the most platforms, and of two at least; else ""."""
+    platforms: dict[str, set[str]] = {}
+    for host in unwatched:
+        labels = host.split(".")
+        for cut in range(1, len(labels) - 1):
+            inner = ".".join(labels[:cut]) if cut > 1 else _guessed(labels[0])
+            if template := most_specific(library.claims, inner):
+                platforms.setdefault(".".join(labels[cut:]), set()).add(template.id)
+    likeliest = max(platforms, key=lambda name: len(platforms[name]), default="")
+    return likeliest if likeliest and len(platforms[likeliest]) > 1 else ""
 
 
 def _hyphens_in_tail(label: str, tail: str) -> int:

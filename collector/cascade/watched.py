@@ -2,7 +2,7 @@
 
 from typing import Final, final
 
-from collector.cascade.proxies import Unrewriter
+from collector.cascade.proxies import Unrewriter, unnamed_proxy
 from collector.config import Config
 from collector.template.hosts import most_specific, plain_host
 from collector.template.library import Library, Template, bare_template
@@ -10,6 +10,7 @@ from collector.template.rules import Rules
 
 # Traffic chooses the keys of these caches, so they are emptied when full. A campus sees fewer hosts in an hour.
 MAX_CACHED_HOSTS: Final = 100_000
+HOSTS_SEARCHED_FOR_PROXY: Final = 2_000
 MAX_AUTHORITY_BYTES: Final = 262  # the longest name, a trailing dot and a port
 
 
@@ -65,6 +66,11 @@ class Hosts:
                 self._watched.clear()
             found = self._watched[authority] = self._look_up(self.name(authority))
         return found
+
+    def unnamed_proxy(self) -> str:
+        """A rewriting proxy that the hosts seen so far point to, and that the configuration lacks."""
+        unwatched = [authority for authority, site in self._watched.items() if site is None]
+        return unnamed_proxy(map(self.name, unwatched[:HOSTS_SEARCHED_FOR_PROXY]), self._library)
 
     def _look_up(self, host: str) -> Watched | None:
         site = most_specific(self._sites, host) or (host if self._all_own else "")

@@ -24,7 +24,7 @@ LogFormat = Annotated[
     typer.Option(
         metavar="NAME_OR_STRING",
         help="The format line from the configuration of EZproxy, Apache, nginx or Squid, or one of: common, "
-        "combined, common-vhost, combined-vhost, squid, w3c, json, ga4. Default: whichever of those fits.",
+        "combined, common-vhost, combined-vhost, nginx-main, squid, w3c, json, ga4. Default: whichever fits.",
     ),
 ]
 Sites = Annotated[
@@ -206,6 +206,11 @@ def _advise(outcome: "Outcome", options: "Options") -> None:
     readable = sum(file.readable for file in outcome.files)
     if hostless := sum(file.hostless for file in outcome.files):
         tell(f"{hostless:,} lines name no host. If they are your website's, name that one with --site HOST.")
+    elif proxy := outcome.unnamed_proxy:
+        tell(
+            f"Lines for publishers' hosts that end in .{proxy} were dropped. "
+            f"If that is your proxy, import again with --proxy-host {proxy}"
+        )
     elif readable and readable == outcome.funnel().counts[HOST]:
         tell(
             "No line is for a watched host. `collector templates gaps FILE` lists the hosts: name your own website "
@@ -229,7 +234,7 @@ def _tell_faults(outcome: "Outcome") -> None:
         elif file.failure:
             failures.append(f"{file.name}: {file.failure}")
         elif file.faults and not file.readable and (file.named or not any(f.readable for f in outcome.files)):
-            shown = f". Its first line is:\n  {file.sample}" if file.sample else ""
+            shown = f". Its first line has this shape:\n  {file.sample}" if file.sample else ""
             failures.append(f"{file.name}: no line could be read as {file.format}{shown}")
     if failures:
         raise FootfallError("\n".join(failures))

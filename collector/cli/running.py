@@ -4,15 +4,25 @@ import atexit
 import gc
 import os
 import sys
+from typing import Any
 
 import typer
+from typer.core import TyperGroup
 
 from collector.errors import FootfallError
+
+
+class _Commands(TyperGroup):
+    def format_commands(self, ctx: Any, formatter: Any) -> None:
+        for command in self.commands.values():  # a long summary is then wrapped, and not cut off
+            command.short_help = command.get_short_help_str(limit=200)
+        super().format_commands(ctx, formatter)
 
 
 def new_app(summary: str) -> typer.Typer:
     # Plain help spares every start the import of rich.
     return typer.Typer(
+        cls=_Commands,
         help=summary,
         no_args_is_help=True,
         add_completion=False,
@@ -47,5 +57,6 @@ def run(app: typer.Typer, name: str) -> None:
         sys.exit(1)
     except OSError as error:
         place = f"{error.filename}: " if error.filename else ""
-        tell(f"{name}: {place}{error.strerror or error}")
+        is_file = isinstance(error, FileExistsError) and os.path.isfile(error.filename or "")
+        tell(f"{name}: {place}{'this is a file; name a folder' if is_file else error.strerror or error}")
         sys.exit(1)

@@ -42,6 +42,7 @@ class Outcome:
     tallies: Tallies
     tally_hours: int
     assumed_zone: bool = False
+    unnamed_proxy: str = ""
     records: int = 0
     spool_bytes: int = 0
 
@@ -52,6 +53,7 @@ class Outcome:
         if max(self.tally_hours, share.tally_hours) > 1 or len(self.tallies) > MAX_HOURLY_TALLIES:
             self.tallies, self.tally_hours = add_tallies({}, self.tallies, HOURS_IN_DAY), HOURS_IN_DAY
         self.assumed_zone |= share.assumed_zone
+        self.unnamed_proxy = self.unnamed_proxy or share.unnamed_proxy
         self.records += share.records
         self.spool_bytes += share.spool_bytes
 

@@ -52,7 +52,14 @@ class Reader:
             files.append(self._read_file(item, chunks(item, bar.show if bar else None)))
             if bar:
                 bar.next_file()
-        return Outcome(files, self._cascade.tallies, self._cascade.tally_hours, self._clock.assumed_zone)
+        cascade = self._cascade
+        return Outcome(
+            files,
+            cascade.tallies,
+            cascade.tally_hours,
+            self._clock.assumed_zone,
+            cascade.hosts.unnamed_proxy(),
+        )
 
     def _read_file(self, item: Input, pieces: Iterator[bytes]) -> FileOutcome:
         outcome = FileOutcome(item.name, item.named)

@@ -1,5 +1,6 @@
 """The named formats, and telling from a file's first lines which it has."""
 
+import string
 from dataclasses import replace
 from datetime import UTC
 
@@ -45,6 +46,7 @@ OTHER_NAMES = {
 NAMES = (*TEXT_FORMATS, "w3c", "json", "ga4")
 SAMPLE_LINES = 100
 SHOWN_CHARACTERS = 400
+SHOWN_AS_THEY_ARE = string.punctuation + " \t"
 
 
 class Unrecognised(Exception):
@@ -99,14 +101,16 @@ def parsers_for(log_format: str | None, sample: list[bytes]) -> list[Parser]:
         return [best]  # with fields of its own at the end
     shown = lines[min(1, len(lines) - 1)] if lines else b""  # the first may have lost its start
     raise Unrecognised(
-        f"its format is none that Footfall knows by name. It has lines like this:\n  {show(shown)}\n"
+        f"its format is none that Footfall knows by name. Its lines have this shape:\n  {show(shown)}\n"
         "Give the server's own format with --log-format, such as: "
         """--log-format 'LogFormat %h %l %u %t "%r" %s %b'"""
     )
 
 
 def show(line: bytes) -> str:
-    return line[:SHOWN_CHARACTERS].decode("utf-8", "replace")
+    """Its shape alone, as messages end up in journals and mail, and a line holds addresses and logins."""
+    text = line[:SHOWN_CHARACTERS].decode("utf-8", "replace")
+    return "".join("9" if c.isdigit() else c if c in SHOWN_AS_THEY_ARE else "x" for c in text)
 
 
 def _text_parser(name: str, open_ended: bool = True) -> TextParser:

@@ -51,7 +51,7 @@ def test_a_folder_with_archives_and_other_files(home, tmp_path):
 @pytest.mark.parametrize(
     ("options", "text", "expect", "message"),
     [
-        ([], "a|b|c\n", 1, "a|b|c\nGive the server's own format with --log-format"),
+        ([], "a|b|c\n", 1, "x|x|x\nGive the server's own format with --log-format"),
         (["--log-format", "combined"], line("/"), 1, "no line could be read as combined"),
         (["--log-format", "comon"], "", 1, "neither a format string nor one of"),
         ([], line("/"), 0, "--site HOST"),
@@ -83,3 +83,27 @@ def test_gaps(home):
 )
 def test_shapes_hide_identifiers(target, shape):
     assert url_shape(target, b"kim") == shape
+
+
+def test_a_forgotten_proxy_host_is_named():
+    log = line("https://www-press-example.ezp.example.edu/pdf/1.pdf") + line(
+        "https://www.press.example/pdf/2.pdf"
+    )
+    assert "--proxy-host" not in run("collector", "import", stdin=log).stderr
+    log += line("https://www.jstor.org.ezp.example.edu:2443/stable/pdf/3.pdf")
+    assert "--proxy-host ezp.example.edu" in run("collector", "import", stdin=log).stderr
+    assert (
+        "--proxy-host" not in run("collector", "import", "--proxy-host", "ezp.example.edu", stdin=log).stderr
+    )
+
+
+@pytest.mark.parametrize("options", [[], ["--log-format", "squid"]])
+def test_an_unreadable_log_shows_its_shape_and_no_person(options):
+    said = run("collector", "import", *options, stdin="192.0.2.7|kim|/a?t=s3\n", expect=1).stderr
+    assert "999.9.9.9|xxx|/x?x=x9" in said and "kim" not in said
+
+
+def test_a_file_in_place_of_the_spool_folder(tmp_path):
+    (file := tmp_path / "records").touch()
+    done = run("collector", "import", "--out", file, stdin=line("/"), expect=1)
+    assert "records: this is a file; name a folder" in done.stderr
