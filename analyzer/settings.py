@@ -21,6 +21,7 @@ class Settings:
     fiscal_year_start: int = 1  # the month
     institution_name: str = ""
     institution_id: str = ""  # namespace:value, as in ROR:05x2bcf33
+    travel_sites: str = ""  # one's own websites whose searches are matched to cities, with commas between
 
 
 def read_settings(connection: Connection) -> Settings:
@@ -30,15 +31,17 @@ def read_settings(connection: Connection) -> Settings:
 
 
 def change_setting(connection: Connection, name: str, text: str) -> None:
-    """A new time zone moves every day's boundary, so all is derived again."""
+    """After a change of the time zone or the travel sites, all is derived again."""
     from analyzer.ingest.derived import mark_everything_stale, update_derived
 
     name, text = name.lower().replace("-", "_"), text.strip()
     value = _checked(connection, name, text)
     with sole_writer(connection):
         with connection.transaction():
-            moved = name == "time_zone" and value != read_settings(connection).time_zone
-            if moved and scalar(connection, "SELECT pruned_before()"):
+            moved = name in ("time_zone", "travel_sites") and value != getattr(
+                read_settings(connection), name
+            )
+            if moved and name == "time_zone" and scalar(connection, "SELECT pruned_before()"):
                 raise FootfallError(
                     "the time zone cannot change after a prune: the pruned months' totals cannot be cut anew"
                 )
@@ -61,6 +64,10 @@ def _checked(connection: Connection, name: str, text: str) -> str:
         return _time_zone(connection, text)
     if name == "fiscal_year_start":
         return _month(text)
+    if name == "travel_sites":
+        from collector.template.hosts import typed_host
+
+        return ",".join(typed_host(host, name).removeprefix("*.") for host in text.replace(",", " ").split())
     return text
 
 

@@ -20,7 +20,8 @@ _LOCAL_DAY = "(%(time)s::timestamptz AT TIME ZONE local_zone())::date"
 
 
 def update(connection: Connection, touched: Touched) -> None:
-    if not (spans := touched.spans("travel")):
+    own_too = scalar(connection, "SELECT cardinality(travel_sites()) > 0")
+    if not (spans := touched.spans("travel", "site") if own_too else touched.spans("travel")):
         return
     connection.execute("CREATE TEMP TABLE changed_visitors (visitor bigint)")
     for span in spans:

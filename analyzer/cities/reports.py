@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 
 NO_SEARCHES = (
     "No travel searches are loaded. They are collected only with `--watch library,travel`; "
-    "then run `analyzer ingest`."
+    "then run `analyzer ingest`. For a travel website of your own: `analyzer settings travel_sites HOST`."
 )
 
 

@@ -66,8 +66,11 @@ def spark(
 
     with connect(db) as connection:
         opened = whole_catalogue(connection)
+        travel_sites = scalar(connection, "SELECT travel_sites()")
     with job.session(master, settings) as session:
-        wishes = job.read_wishes(session, paths or [str(default_spool())], chosen_sets, mixed_keys)
+        wishes = job.read_wishes(
+            session, paths or [str(default_spool())], chosen_sets, mixed_keys, travel_sites
+        )
         if not (searches := wishes.count()):
             raise FootfallError(
                 f"the files hold no searches in the sets {', '.join(chosen_sets)}. "

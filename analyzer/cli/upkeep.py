@@ -23,8 +23,9 @@ def settings(
 ) -> None:
     """Show the institution's settings, or change one.
 
-    They are time_zone (such as Asia/Shanghai), fiscal_year_start (a month), institution_name and
-    institution_id (such as ROR:05x2bcf33).
+    They are time_zone (such as Asia/Shanghai), fiscal_year_start (a month), institution_name,
+    institution_id (such as ROR:05x2bcf33) and travel_sites (your own websites whose searches are matched
+    to cities).
     """
     from dataclasses import asdict
 

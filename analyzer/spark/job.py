@@ -25,12 +25,12 @@ from collector.record import FORMAT_VERSION, RECORDS_SUFFIX
 
 _RECORD = (
     "v int, id string, key string, time timestamp, visitor string, `set` string, action string, query string, "
-    "status int, page_turn boolean, robot boolean"
+    "status int, page_turn boolean, robot boolean, platform string, referrer_query string"
 )
 _MATCH = "visitor string, rank int, city string, score double, features array<string>, passage string"
 # As the view `wishes` in the database.
-_IS_WISH = """action = 'search' AND query IS NOT NULL AND visitor IS NOT NULL AND robot IS NOT TRUE
-AND page_turn IS NOT TRUE AND coalesce(status, 200) < 400"""
+_WORDS = "coalesce(CASE WHEN action = 'search' AND page_turn IS NOT TRUE THEN query END, referrer_query)"
+_IS_WISH = "query IS NOT NULL AND visitor IS NOT NULL AND robot IS NOT TRUE AND coalesce(status, 200) < 400"
 
 
 @contextmanager
@@ -76,7 +76,13 @@ def located(path: str) -> str:
     return path if urlsplit(path).scheme else str(Path(path).absolute())
 
 
-def read_wishes(spark: SparkSession, paths: Sequence[str], sets: list[str], accept_keys: bool) -> DataFrame:
+def read_wishes(
+    spark: SparkSession,
+    paths: Sequence[str],
+    sets: list[str],
+    accept_keys: bool,
+    travel_sites: Sequence[str] = (),
+) -> DataFrame:
     """One row for each search in these sets, however many files hold its record."""
     records = spark.read.json(
         [located(path) for path in paths],
@@ -90,8 +96,10 @@ def read_wishes(spark: SparkSession, paths: Sequence[str], sets: list[str], acce
     # As in an ingest, a record that was made again (by mended templates, say) is taken from the latest file.
     latest_first = Window.partitionBy("id").orderBy(sql.desc("written"), sql.desc("file"))
     newer = sql.col("v") > FORMAT_VERSION
+    is_travel_site = (sql.col("set") == "site") & sql.col("platform").isin(list(travel_sites))
     searches = (
-        records.where(sql.col("set").isin(sets) | newer)
+        records.where(sql.when(is_travel_site, "travel").otherwise(sql.col("set")).isin(sets) | newer)
+        .withColumn("query", sql.expr(_WORDS))
         .withColumns(
             {"written": sql.col("_metadata.file_modification_time"), "file": sql.col("_metadata.file_name")}
         )

@@ -8,6 +8,7 @@ from analyzer.cities.guide import Guide
 from analyzer.cities.reports import most_matched
 from analyzer.ingest.derived import mark_everything_stale, update_derived
 from analyzer.reports.filters import Filters
+from analyzer.settings import change_setting
 from tests.records import hashed, record
 from tests.support import run
 
@@ -67,6 +68,18 @@ def test_only_peoples_travel_searches_count_unless_asked(matches, load):
     )
     assert matches() == {hashed("ann"): ["Sandby"]}
     assert set(matches(sets=["library", "travel"])[hashed("ann")]) == {"Sandby", "Highfell"}
+
+
+def test_searches_on_and_for_ones_own_travel_site_count_once_it_is_named(matches, load, db):
+    own = {"set": "site", "platform": "trips.example"}
+    load([wish("beach", **own), wish("history", "bob", set="site", platform="shop.example")])
+    assert "travel_sites" in most_matched(db, Filters()).notes[0]
+    change_setting(db, "travel_sites", "https://www.Trips.example/, other.example")
+    load([record("page", DAY, "cat", referrer_query="skiing", **own)])
+    assert matches() == {hashed("ann"): ["Sandby"], hashed("cat"): ["Highfell"]}
+    assert most_matched(db, Filters()).rows == [("Highfell", 1, 1), ("Sandby", 1, 1)]
+    change_setting(db, "travel_sites", "")
+    assert not most_matched(db, Filters()).rows
 
 
 def test_the_papers_method_joins_a_visitors_keywords(matches, load):

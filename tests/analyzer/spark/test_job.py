@@ -10,6 +10,7 @@ from analyzer.cities.derived import replace_matches
 from analyzer.cities.storage import shipped_guides, whole_catalogue
 from analyzer.ingest.load import ingest
 from analyzer.reports.filters import Filters
+from analyzer.settings import change_setting
 from analyzer.terms.extract import terms
 from collector.errors import FootfallError
 from tests.records import record, write_spool
@@ -54,6 +55,9 @@ def test_spark_finds_what_the_analyzer_does(spark, db, tmp_path):
         record("search", query="zoo", set="travel", status=503),
         record("search", query="zoo", set="travel", visitor=None),
         record("visit", set="travel"),
+        record("search", 0, "own", query="beach", set="site", platform="trips.example"),
+        record("page", 0, "led", referrer_query="skiing", set="site", platform="trips.example"),
+        record("search", 0, "shop", query="beach", set="site", platform="shop.example"),
     ]
     spool = tmp_path / "spool"
     first = write_spool(spool, [replace(wishes[-1], query="misread"), *wishes[:150]])
@@ -61,9 +65,10 @@ def test_spark_finds_what_the_analyzer_does(spark, db, tmp_path):
     write_spool(spool / "second", wishes[100:] + others)
     (spool / "unfinished.part").write_text("no record")
     loading.load(db, shipped_guides()[:70])
+    change_setting(db, "travel_sites", "trips.example")
     ingest(db, [spool])
 
-    found = job.read_wishes(spark, [str(spool)], ["travel"], accept_keys=False)
+    found = job.read_wishes(spark, [str(spool)], ["travel"], False, ["trips.example"])
     matches = job.matched(found, whole_catalogue(db), "ranked", 3)
     job.write_parquet(found, matches, str(tmp_path / "out"), overwrite=False)
 
