@@ -3,6 +3,8 @@
 import os
 from pathlib import Path
 
+from collector.errors import FootfallError
+
 
 def home() -> Path:
     """The state folder. It may not exist yet."""
@@ -13,6 +15,13 @@ def home() -> Path:
     from platformdirs import user_data_path
 
     return user_data_path("footfall")
+
+
+def writable_folder(folder: Path, mode: int = 0o777) -> None:
+    """Makes it if it is missing."""
+    folder.mkdir(mode, parents=True, exist_ok=True)
+    if not os.access(folder, os.W_OK | os.X_OK):
+        raise FootfallError(f"{folder}: cannot write to this folder")
 
 
 def default_spool() -> Path:

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Final, final
 
 from collector.errors import FootfallError
-from collector.home import home
+from collector.home import home, writable_folder
 
 KEY_BYTES: Final = 32
 
@@ -46,7 +46,7 @@ def load_key() -> bytes:
 
 
 def _create(file: Path) -> None:
-    file.parent.mkdir(parents=True, exist_ok=True)
+    writable_folder(file.parent)
     with tempfile.NamedTemporaryFile("w", dir=file.parent, prefix=".key") as draft:  # mode 0600
         draft.write(os.urandom(KEY_BYTES).hex() + "\n")
         draft.flush()

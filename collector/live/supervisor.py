@@ -16,6 +16,7 @@ from msgspec.structs import replace
 from collector.cascade.key import load_key
 from collector.config import Config
 from collector.errors import FootfallError
+from collector.home import writable_folder
 from collector.live.books import Books
 from collector.live.crew import SIGNALS, WorkerProcess
 from collector.live.figures import Report, Status
@@ -26,6 +27,7 @@ from collector.live.systemd import notify
 from collector.live.taps import Tap, check_interfaces
 from collector.live.worker import Setup
 from collector.record import HEALTH_SUFFIX
+from collector.spool.files import FOLDER_MODE
 from collector.spool.live import LiveSpool
 
 if TYPE_CHECKING:
@@ -48,9 +50,7 @@ class Supervisor:
         name = config.name or f"{socket.gethostname()}:{'+'.join(settings.interfaces)}"
         self._setup = Setup(config, load_key(), name)
         self._wanted = wanted_by(self._setup.cascade)
-        folder.mkdir(parents=True, exist_ok=True)
-        if not os.access(folder, os.W_OK | os.X_OK):
-            raise FootfallError(f"{folder}: cannot write to this folder")
+        writable_folder(folder, FOLDER_MODE)
         self._health = LiveSpool(folder, HEALTH_SUFFIX, settings.rotate_seconds)
         self._books = Books(name, settings.interfaces, self._health, settings.rotate_seconds)
         self._workers: list[WorkerProcess] = []

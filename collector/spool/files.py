@@ -19,6 +19,7 @@ from collector.record import HEALTH_SUFFIX, RECORDS_SUFFIX
 
 OPEN_SUFFIX: Final = ".open"
 SUFFIXES: Final = (RECORDS_SUFFIX, HEALTH_SUFFIX)
+FOLDER_MODE: Final = 0o750  # records are personal data; the analyzer's account reads them by its group
 FRAME_BYTES: Final = 1 << 20  # of text
 FILE_BYTES: Final = 64 << 20
 _READ_BYTES: Final = 64 << 10
@@ -26,7 +27,7 @@ _READ_BYTES: Final = 64 << 10
 
 class OpenFile:
     def __init__(self, folder: Path, suffix: str) -> None:
-        folder.mkdir(parents=True, exist_ok=True)
+        folder.mkdir(FOLDER_MODE, parents=True, exist_ok=True)
         self.size = 0
         self.opened = time.monotonic()
         while True:

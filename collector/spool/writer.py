@@ -8,13 +8,14 @@ import zstandard
 
 from collector.cascade.funnel import Funnel
 from collector.health import Command, Tallies, in_parts, run_health
+from collector.home import writable_folder
 from collector.record import HEALTH_SUFFIX, RECORDS_SUFFIX, Record
-from collector.spool.files import FILE_BYTES, FRAME_BYTES, OpenFile, recover
+from collector.spool.files import FILE_BYTES, FOLDER_MODE, FRAME_BYTES, OpenFile, recover
 
 
 class Spool:
     def __init__(self, folder: Path, rotate_bytes: int = FILE_BYTES) -> None:
-        folder.mkdir(parents=True, exist_ok=True)
+        writable_folder(folder, FOLDER_MODE)
         recover(folder)
         self.folder = folder
         self.records = 0

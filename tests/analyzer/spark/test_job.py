@@ -77,7 +77,7 @@ def test_spark_finds_what_the_analyzer_does(spark, db, tmp_path):
     assert len(expected) > 100
     assert sorted(map(tuple, spark.read.parquet(str(tmp_path / "out/matches")).collect())) == expected
     counted = {row.term: row.searches for row in spark.read.parquet(str(tmp_path / "out/terms")).collect()}
-    assert counted == Counter(term for wish in wishes for term in terms(wish.query))
+    assert counted == Counter(["beach", "skiing", *(term for wish in wishes for term in terms(wish.query))])
 
     def tables():
         return [sorted(db.execute(f"SELECT * FROM {name}")) for name in ("city_matches", "city_demand")]

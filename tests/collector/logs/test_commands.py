@@ -107,3 +107,8 @@ def test_a_file_in_place_of_the_spool_folder(tmp_path):
     (file := tmp_path / "records").touch()
     done = run("collector", "import", "--out", file, stdin=line("/"), expect=1)
     assert "records: this is a file; name a folder" in done.stderr
+
+
+def test_other_accounts_cannot_read_a_new_spool(home):
+    run("collector", "import", "--site", "own.example", stdin=line("/"))
+    assert (home / "spool").stat().st_mode & 0o007 == 0
