@@ -53,6 +53,7 @@ class Engine:
         self._readers: i64 = 0
         self._next_sweep: i64 = 0
         self._clock_shift: i64 = 0
+        self._last_step: i64 = 0
         self._packets_behind: i64 = 0
         self.max_flows: i64 = MAX_FLOWS
         self.max_readers: i64 = MAX_READERS
@@ -99,14 +100,22 @@ class Engine:
         tally = self._tally
         now = now_us + self._clock_shift
         if now >= tally.clock:
-            tally.clock = now
             self._packets_behind = 0
-            if now >= self._next_sweep:
-                self._sweep()
+            if now < self._next_sweep:
+                tally.clock = now
+                return
+            if now - tally.clock > STEP_BACK and abs(now - tally.clock - self._last_step) <= STEP_BACK:
+                # The step is undone: it was a burst from an interface whose clock is behind.
+                self._clock_shift -= self._last_step
+                now -= self._last_step
+                self._last_step = 0
+            tally.clock = max(tally.clock, now)
+            self._sweep()
         elif now < tally.clock - STEP_BACK:
             self._packets_behind += 1
             if self._packets_behind >= PACKETS_TO_CONFIRM_STEP:
-                self._clock_shift += tally.clock - now
+                self._last_step = tally.clock - now
+                self._clock_shift += self._last_step
                 tally.odd("time_stepped_back")
 
     def finish(self) -> None:

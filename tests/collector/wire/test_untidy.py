@@ -6,7 +6,17 @@ import pytest
 
 from analyzer.demo.packets import CLIENT, SERVER
 from tests.collector.wire.test_http import BOTH, FIRST, MISSING, ONE, TWO
-from tests.collector.wire.traffic import HOST, SECOND, START, conversation, read, request, response, without
+from tests.collector.wire.traffic import (
+    HOST,
+    SECOND,
+    START,
+    conversation,
+    read,
+    request,
+    response,
+    split,
+    without,
+)
 
 TALK = conversation(ONE, FIRST, TWO, MISSING)
 UNKEPT = {
@@ -57,6 +67,11 @@ def test_one_direction_seconds_behind_and_a_request_lost():
 
 def test_a_second_tap_whose_clock_is_ahead():
     assert read(TALK + [replace(s, time=s.time + 2 * SECOND) for s in TALK]).answers == BOTH
+
+
+def test_a_burst_from_a_tap_whose_clock_is_behind_ends_no_connection():
+    burst = split(conversation(request(host="other.test"), client_port=5000, start=START - 3600 * SECOND), 1)
+    assert read(TALK[:4] + burst + TALK[4:]).answers == BOTH
 
 
 def test_a_late_response_is_not_given_to_the_next_connection_on_its_ports():
