@@ -117,7 +117,7 @@ def gaps(
     files: Logs = None,
     log_format: LogFormat = None,
     proxy_hosts: ProxyHosts = None,
-    top: Annotated[int, typer.Option(min=1, metavar="N", help="How many of each to show.")] = 25,
+    top: Annotated[int, typer.Option(min=0, metavar="N", help="At most this many of each; 0 for all.")] = 25,
     config_file: ConfigFile = None,
     as_json: AsJson = False,
 ) -> None:
@@ -138,10 +138,10 @@ def gaps(
     inputs = find_inputs(_paths(files))
     with ProgressBar([item.path for item in inputs]) as bar:
         outcome = reader.read(inputs, bar)
-    hosts = [{"requests": count, "host": host} for host, count in found.hosts.most_common(top)]
+    hosts = [{"requests": count, "host": host} for host, count in found.hosts.most_common(top or None)]
     shapes = [
         {"requests": n, "platform": platform, "shape": shape}
-        for (platform, shape), n in found.shapes.most_common(top)
+        for (platform, shape), n in found.shapes.most_common(top or None)
     ]
     if as_json:
         print(json.dumps({"hosts": hosts, "shapes": shapes}))

@@ -4,7 +4,7 @@ import atexit
 import gc
 import os
 import sys
-from typing import Any
+from typing import Annotated, Any
 
 import typer
 from typer.core import TyperGroup
@@ -44,9 +44,27 @@ def tell(message: str) -> None:
     print(printable(message), file=sys.stderr)
 
 
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        print(f"Footfall {version('footfall')}")
+        raise typer.Exit
+
+
+def _top_options(
+    version: Annotated[
+        bool,
+        typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version and exit."),
+    ] = False,
+) -> None:
+    pass
+
+
 def run(app: typer.Typer, name: str) -> None:
     gc.set_threshold(100_000)  # imports and records make many objects and few cycles
     atexit.register(gc.freeze)  # spares the exit its last collections
+    app.callback()(_top_options)
     try:
         app(prog_name=name)
     except BrokenPipeError:

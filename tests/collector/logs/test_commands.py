@@ -112,3 +112,13 @@ def test_a_file_in_place_of_the_spool_folder(tmp_path):
 def test_other_accounts_cannot_read_a_new_spool(home):
     run("collector", "import", "--site", "own.example", stdin=line("/"))
     assert (home / "spool").stat().st_mode & 0o007 == 0
+
+
+def test_top_0_is_every_gap_as_it_is_every_row_of_a_report():
+    log = "".join(line(f"https://host{n}.example/") for n in range(30))
+    assert (
+        len(
+            json.loads(run("collector", "templates", "gaps", "--top", 0, "--json", stdin=log).stdout)["hosts"]
+        )
+        == 30
+    )
