@@ -48,7 +48,10 @@ class Recorder:
         assert match is not None
         record = self._start(site, hit, match.rule.action)
         if not page.url_hash:
-            page.url_hash = self._urls.hex(site.host_bytes + match.stable_url())
+            if match.rule.one_click and match.item is not None:
+                page.url_hash = self._urls.hex(f"{site.platform} {match.item}".encode())
+            else:
+                page.url_hash = self._urls.hex(site.host_bytes + match.stable_url())
         record.url = page.url
         record.url_hash = page.url_hash
         record.rule = match.rule.id

@@ -65,6 +65,7 @@ class Rule:
         self.action: str = spec.action
         self.ignores: bool = spec.action == "ignore"
         self.step: str | None = spec.step
+        self.one_click: bool = spec.one_click
         self.paths = [Pattern(path, True) for path in listed(spec.path)]
         self.host = Pattern(spec.host) if spec.host else None
         self.method = spec.method.upper()

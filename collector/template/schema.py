@@ -32,6 +32,7 @@ class RuleSpec(Table):
     paging: dict[str, int] = {}
     derive: dict[Literal["item", "doi", "title", "issn"], str] = {}
     step: Step | None = None
+    one_click: bool = False
 
 
 class Head(Table):

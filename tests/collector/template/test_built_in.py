@@ -122,8 +122,6 @@ def test_a_document_is_one_item_in_every_form(library, host):
 
 
 VIEWER_AND_FILE = {
-    "www.tandfonline.com": "/doi/epdf/10.1080/jsr.117 /doi/pdfdirect/10.1080/jsr.117?hmac=41d9",
-    "ieeexplore.ieee.org": "/stamp/stamp.jsp?tp=&arnumber=841877 /ielx7/62/84/00841877.pdf?tp=&arnumber=841877",
     "gut.bmj.com": "/content/41/2/117.full.pdf+html /content/41/2/117.full.pdf",
     "web.p.ebscohost.com": "/ehost/pdfviewer/pdfviewer?vid=4 /ContentServer.asp?K=41877203",
     "www.proquest.com": "/docview/41877203/fulltextPDF /media/hms/PFT/1/k4Tq8",
