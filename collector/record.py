@@ -10,6 +10,8 @@ RECORDS_SUFFIX: Final = ".jsonl.zst"
 HEALTH_SUFFIX: Final = ".health.zst"
 # A rule id that starts so marks an analytics event: a step or a search, sent beside a page view and itself none.
 EVENT_RULE: Final = "event/"
+# And so, a download from a host that publishers share. It is counted for the one that redirected to it.
+SHARED_HOST_RULE: Final = "shared-host/"
 
 Action = Literal["visit", "search", "browse", "abstract", "fulltext", "denied", "page"]
 Source = Literal["wire", "log", "analytics"]
@@ -40,7 +42,7 @@ class Record(msgspec.Struct, omit_defaults=True, gc=False):
     bytes_up: int | None = None  # from the visitor; visits only
     duration_ms: int | None = None  # visits only
     url: str | None = None  # scrubbed path and query
-    url_hash: str | None = None  # 64-bit keyed hash of the whole URL less session parameters
+    url_hash: str | None = None  # 64-bit keyed hash of the URL less session parameters, or a one_click item
 
     rule: str | None = None
     item: str | None = None  # unique within the platform; the DOI where the URL has nothing else

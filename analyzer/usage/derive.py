@@ -1,7 +1,8 @@
 """Keeps the usage tables up to date.
 
-A session is a clock hour, so an hour's counts depend only on its own events and on the 30 seconds after
-it. Touched hours are counted again; days are summed from hours; months take the difference.
+A session is a clock hour, so an hour's counts depend only on its own events, the 30 seconds after it and
+the redirects of the 10 minutes before. Touched hours are counted again; days are summed from hours; months take
+the difference.
 """
 
 from __future__ import annotations

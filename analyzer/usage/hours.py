@@ -26,11 +26,14 @@ def month_of(time: datetime) -> datetime:
 
 
 def stale_hours(connection: Connection, spans: list[Span]) -> dict[datetime, list[Span]]:
-    """Runs of local hours, by month. A click can undo one just before it, so each span starts earlier."""
+    """Runs of local hours, by month.
+
+    A click can undo one just before it, and a redirect can claim a download just after, so each span is widened.
+    """
     slots = [
         span.start + SLOT * number
         for span in _bridged(connection, spans)
-        for number in range(-1, (span.end - span.start) // SLOT)
+        for number in range(-1, (span.end - span.start) // SLOT + 1)
     ]
     query = """SELECT DISTINCT date_trunc('hour', slot::timestamp) FROM unnest(%b::timestamptz[]) AS slot
         WHERE slot >= coalesce((SELECT pruned_before()), '-infinity')"""

@@ -51,7 +51,9 @@ class Referrers:
         authority, target = urls.split_url(url)
         source = self._hosts.watched(authority) if authority else site
         if source is not None and source.own and source.platform == site.platform:
-            return Referrer(site, source.host + urls.storable(mask_tokens(urls.split_target(target)[0])))
+            page = source.rules.first_fit("", source.host, target, "") if source.rules.has_secrets else None
+            path = urls.split_target(target)[0] if page is None else page.path
+            return Referrer(site, source.host + urls.storable(mask_tokens(path)))
         host = self._host(authority)
         referrer = Referrer(site, host)
         engine = self._library.for_host(host)

@@ -15,6 +15,9 @@ SHAPES = {
     "page": r"\d+",
 }
 FIELDS = ("item", "doi", "title", "issn", "isbn", "query", "page", "product")
+# A capture that fills no field. Its text is masked in the stored URL, and the mask fits it too, for rebuilds.
+SECRET = "secret"
+SECRET_MASK = "[secret]"
 OPERATORS = {"(": "(?:", ")": ")", "|": "|", "[": "(?:", "]": ")?"}
 CLOSERS = {"(": ")", "[": "]"}
 REGEX_PIECE = r"\\.|[^{}\\]|\{[\d,]+\}"
@@ -71,14 +74,19 @@ def translate(pattern: str, *, in_path: bool) -> Translation:
 
 def _capture(field: str, shape: str | None, some_text: str, fields: list[str]) -> str:
     """The regex of one capture. Its fields are added to `fields` in the order of their groups."""
-    if (field or not shape) and field not in FIELDS:
-        raise PatternError(f"{{{field}}} is no capture; use one of {', '.join(FIELDS)}")
+    if (field or not shape) and field not in (*FIELDS, SECRET):
+        raise PatternError(f"{{{field}}} is no capture; use one of {', '.join(FIELDS)}, {SECRET}")
+    first = len(fields)
     fields += [field] if field else []
     if shape:
         regex = INNER_CAPTURE.sub(
             lambda inner: _capture(inner[1], inner[2], some_text, fields) if inner[1] else inner[0],
             _without_groups(shape),
         )
+        if field and SECRET in fields[first:] and len(fields) > first + 1:
+            raise PatternError("a secret may not be part of another capture, or hold one")
+        if field == SECRET:
+            regex = f"{re.escape(SECRET_MASK)}|{regex}"
     else:
         regex = SHAPES.get(field, some_text)
     return f"({regex})" if field else f"(?:{regex})"

@@ -2,9 +2,18 @@
 
 from typing import Any, Final, final
 
+from collector.record import SHARED_HOST_RULE
 from collector.template import urls
 from collector.template.charsets import codec_of, to_text
-from collector.template.patterns import WHOLE, PatternError, compile_regex, compile_set, translate
+from collector.template.patterns import (
+    SECRET,
+    SECRET_MASK,
+    WHOLE,
+    PatternError,
+    compile_regex,
+    compile_set,
+    translate,
+)
 from collector.template.schema import Head, RuleSpec, listed
 
 # Finding captures costs more per byte than matching, and no real path or identifier comes near this.
@@ -24,7 +33,10 @@ class Pattern:
             raise PatternError(f'in "{source}": {error}') from None
         self.source = source
         self.regex = translation.regex
-        self.fields = translation.fields
+        groups = list(enumerate(translation.fields, 1))
+        self._groups = [(group, field) for group, field in groups if field != SECRET]
+        self.fields = tuple(field for _, field in self._groups)
+        self.secret_groups = [group for group, field in groups if field == SECRET]
         # "*" and a bare capture take any value, however long, and need no regex.
         self.takes_all = not in_path and self.regex in (b"(?:.+?)", b"(?:(.+?))")
         self._compiled: Any = None
@@ -43,11 +55,23 @@ class Pattern:
         if len(text) > MAX_CAPTURED_BYTES:
             return False
         spans: list[tuple[int, int]] = self.compiled()(WHOLE, text, 0, len(text))
-        for index, field in enumerate(self.fields):
-            start, end = spans[index + 1]
+        for group, field in self._groups:
+            start, end = spans[group]
             if end > start:
                 _add(captures, field, text[start:end])
         return spans[0][0] >= 0
+
+    def masked(self, text: bytes) -> bytes:
+        """The text less its secrets. If it does not fit, they could be anywhere, so all of it goes."""
+        mask = SECRET_MASK.encode()
+        if len(text) > MAX_CAPTURED_BYTES:
+            return mask
+        spans: list[tuple[int, int]] = self.compiled()(WHOLE, text, 0, len(text))
+        for group in reversed(self.secret_groups):
+            start, end = spans[group]
+            if end > start:
+                text = text[:start] + mask + text[end:]
+        return text if spans[0][0] >= 0 else mask
 
 
 def _add(captures: Captures, field: str, value: bytes) -> None:
@@ -61,7 +85,7 @@ def _by_name(patterns: dict[str, str]) -> list[tuple[bytes, Pattern]]:
 @final
 class Rule:
     def __init__(self, spec: RuleSpec, rule_id: str, head: Head) -> None:
-        self.id = rule_id
+        self.id = SHARED_HOST_RULE + rule_id if spec.shared_host else rule_id
         self.action: str = spec.action
         self.ignores: bool = spec.action == "ignore"
         self.step: str | None = spec.step
@@ -72,6 +96,8 @@ class Rule:
         self.content_type = Pattern(spec.content_type) if spec.content_type else None
         self.params = _by_name(spec.params)
         self.optional = _by_name(spec.optional)
+        self.secret_params = [pair for pair in self.params + self.optional if pair[1].secret_groups]
+        self.has_secrets = bool(self.secret_params) or any(path.secret_groups for path in self.paths)
         self.search = [name.lower().encode() for name in listed(spec.search)]
         self.form = spec.form
         self.paging = [(name.lower().encode(), first) for name, first in spec.paging.items()]
@@ -114,7 +140,8 @@ class Match:
         self, rule: Rule, path: bytes, query_string: bytes, params: dict[bytes, bytes], captures: Captures
     ) -> None:
         self.rule = rule
-        self.path = path
+        self.path = path  # with its secrets masked
+        self._whole_path = path
         self._query_string = query_string
         self.params = params
         self._stated_codec = ""
@@ -144,6 +171,13 @@ class Match:
         for name, first in rule.paging:
             self.page_turn = self.page_turn or _is_later(params.get(name, b""), first)
 
+    def mask_secrets(self, path_pattern: Pattern) -> None:
+        if path_pattern.secret_groups:
+            self.path = urls.escape(path_pattern.masked(urls.unescape(self.path)), True)
+        for name, pattern in self.rule.secret_params:
+            if value := self.params.get(name):
+                self.params[name] = urls.escape(pattern.masked(urls.unescape(value, True)), False)
+
     def decoded(self, raw: bytes) -> str:
         return to_text(raw, self._stated_codec, self.rule.legacy_codec)
 
@@ -165,7 +199,7 @@ class Match:
     def stable_url(self) -> bytes:
         """All of the URL that stays the same between two clicks on one link. Only its hash may be stored."""
         query = urls.without_volatile(self._query_string, self.rule.named) if self._query_string else b""
-        return self.path + b"?" + query if query else self.path
+        return self._whole_path + b"?" + query if query else self._whole_path
 
 
 def _derive(fields: dict[str, str], field: str, recipe: str) -> None:
@@ -193,6 +227,7 @@ class Rules:
         self.all = rules
         self._paths = [(rule, path) for rule in rules for path in rule.paths]
         self._fitting = compile_set([path.regex for _, path in self._paths]).Match
+        self.has_secrets = any(rule.has_secrets for rule in rules)
         self.reads_forms = any(rule.form for rule in rules)
 
     def match(
@@ -230,5 +265,8 @@ class Rules:
                 outcome = f"but the {obstacle} does not" if obstacle else "and the rule says to ignore it"
                 trace.append(f"rule {rule.id}: the path fits {pattern.source}, {outcome}")
             if not obstacle:
-                return Match(rule, path, query_string, params, captures)
+                found = Match(rule, path, query_string, params, captures)
+                if rule.has_secrets:
+                    found.mask_secrets(pattern)
+                return found
         return None

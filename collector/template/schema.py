@@ -33,6 +33,7 @@ class RuleSpec(Table):
     derive: dict[Literal["item", "doi", "title", "issn"], str] = {}
     step: Step | None = None
     one_click: bool = False
+    shared_host: bool = False
 
 
 class Head(Table):

@@ -153,6 +153,11 @@ def mask_emails(text: bytes) -> bytes:
     return masked
 
 
+def escape(plain: bytes, in_path: bool) -> bytes:
+    """Percent-encodes what `unescape`, or the splitting of a URL, would misread."""
+    return quote_from_bytes(plain, "/[]():,=+" if in_path else "/[]():,=").encode()
+
+
 def storable(url: bytes) -> str:
     """ASCII text with no email address, space or control character in it."""
     url = mask_emails(url)

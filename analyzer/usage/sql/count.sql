@@ -1,6 +1,34 @@
 -- Applies the counting rules to the hours from `start` up to `end`, in the session's time zone.
 -- One row: an event that counts. Windows are keyed by one hash, which sorts faster than its parts.
-WITH judged AS (
+WITH handovers AS (
+    -- A download from a shared host (record.SHARED_HOST_RULE) takes the names of the reader's latest redirect
+    -- from a file of the same name. A redirect with no download after it may be a refusal, and counts as nothing.
+    SELECT *, max(ARRAY[
+        to_char(time AT TIME ZONE 'UTC', 'YYYYMMDDHH24MISSUS'), platform, item, doi, title_id, issn, isbn, url_hash::text
+    ]) FILTER (WHERE NOT shared) OVER (
+        PARTITION BY visitor, lower(split_part(split_part(url, '?', 1), '/', -1))
+        ORDER BY time RANGE interval '10 minutes' PRECEDING
+    ) AS sender
+    FROM (SELECT *, starts_with(rule, 'shared-host/') AS shared FROM events) AS marked
+    WHERE time >= %(earliest)s::timestamptz - interval '10 minutes'
+        AND time < %(latest)s::timestamptz + interval '31 seconds'
+        AND (shared OR status IN (301, 302, 303, 307, 308) AND action = 'fulltext')
+        AND status IS DISTINCT FROM 206
+),
+credited AS (
+    SELECT time, id, count, visitor, group_name, source, template_set, robot, method, status, action, page_turn,
+        host, url, platform, item, doi, title_id, issn, isbn, url_hash
+    FROM events
+    WHERE starts_with(rule, 'shared-host/') IS NOT TRUE
+    UNION ALL
+    SELECT time, id, count, visitor, group_name, source, template_set, robot, method, status, action, page_turn,
+        host, url, coalesce(sender[2], platform), coalesce(sender[3], item), coalesce(sender[4], doi),
+        coalesce(sender[5], title_id), coalesce(sender[6], issn), coalesce(sender[7], isbn),
+        coalesce(sender[8]::bigint, url_hash)
+    FROM handovers
+    WHERE shared
+),
+judged AS (
     SELECT time, id, count, platform, coalesce(group_name, '') AS group_name, source,
         coalesce(item, doi, left(url, 250), '') AS item, title_id, issn, isbn,
         -- An aggregated row has no visitor, and is nobody's double click.
@@ -22,7 +50,7 @@ WITH judged AS (
                     WHEN action = 'search' AND NOT page_turn THEN 5
                 END
         END AS kind
-    FROM events
+    FROM credited
     WHERE time >= %(earliest)s AND time < %(latest)s::timestamptz + interval '31 seconds'
         AND NOT robot AND template_set <> 'site' AND action <> 'ignored'
         AND coalesce(method, '') NOT IN ('HEAD', 'OPTIONS')
