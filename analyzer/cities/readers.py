@@ -9,18 +9,17 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from lzma import LZMAError
 from pathlib import Path
-from typing import Any, BinaryIO
-
-from xopen import xopen
+from typing import Any, BinaryIO, cast
 
 from analyzer.cities.guide import Guide
 from analyzer.cities.lexicon import entries, name_key
 from analyzer.cities.pages import read_page
 from collector.cli.running import tell
+from collector.compression import decompressed
 from collector.errors import FootfallError
 from collector.tables import heading_key, read_table
 
-if sys.version_info >= (3, 14):  # as xopen chooses
+if sys.version_info >= (3, 14):
     from compression.zstd import ZstdError
 else:
     from backports.zstd import ZstdError
@@ -136,8 +135,8 @@ def listed(cell: str) -> list[str]:
 def opened(path: Path) -> Iterator[BinaryIO]:
     """Plain or compressed."""
     try:
-        with xopen(path, "rb", threads=0) as file:
-            yield file
+        with path.open("rb") as raw, decompressed(raw) as file:
+            yield cast(BinaryIO, file)
     except (EOFError, LZMAError, zlib.error, OSError, ZstdError) as error:
         raise FootfallError(f"{path}: cannot read it: {getattr(error, 'strerror', None) or error}") from None
 

@@ -92,7 +92,7 @@ def test_a_wikivoyage_dump(tmp_path):
         ("a.jsonl", LINES.encode("gbk"), "line 2 is not UTF-8"),
         ("a.jsonl", "[]", "holds no guides"),
         ("a.jsonl.zst", zstandard.compress(LINES.encode())[:-9], "cannot read it"),
-        ("a.jsonl.zst", "no zstd at all", "cannot read it"),
+        ("a.jsonl.zst", "no zstd at all", "line 1 is not JSON"),
         ("a.csv", "city,mayor\nX,Y", '"text" or "features"'),
         ("a.xml", DUMP[:300], "the XML is damaged"),
         ("a.xml", "<rss/>", "no MediaWiki dump"),
