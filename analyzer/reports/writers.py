@@ -3,7 +3,6 @@
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from datetime import date, datetime
-from functools import lru_cache
 from itertools import chain, islice
 from typing import Any, BinaryIO
 
@@ -40,15 +39,22 @@ def _batches(rows: Iterable[Row]) -> Iterator[list[Row]]:
         yield batch
 
 
+def _plain_columns(columns: Sequence[Column], rows: Iterable[Row]) -> Iterator[list[Sequence[Any]]]:
+    """Batches, column by column. PostgreSQL's sums arrive as Decimal; programs want plain numbers."""
+    for batch in _batches(rows):
+        by_column = zip(columns, zip(*batch, strict=True), strict=True)
+        yield [_plain_numbers(column, cells) if column.numeric else cells for column, cells in by_column]
+
+
+def _plain_numbers(column: Column, cells: Sequence[Any]) -> Sequence[Any]:
+    cast = int if column.kind == "count" else float
+    if set(map(type, cells)) == {cast}:
+        return cells
+    return [None if cell is None else cast(cell) for cell in cells]
+
+
 def plain_rows(columns: Sequence[Column], rows: Iterable[Row]) -> Iterator[Row]:
-    """PostgreSQL's sums arrive as Decimal; programs want plain numbers."""
-    casts = [(n, int if c.kind == "count" else float) for n, c in enumerate(columns) if c.numeric]
-    for row in rows:
-        cells = list(row)
-        for place, cast in casts:
-            if cells[place] is not None:
-                cells[place] = cast(cells[place])
-        yield cells
+    return chain.from_iterable(zip(*batch, strict=True) for batch in _plain_columns(columns, rows))
 
 
 def _width(text: str) -> int:
@@ -75,9 +81,6 @@ def write_text(columns: Sequence[Column], rows: Iterable[Row], file: BinaryIO) -
     file.writelines(map(line, chain([header, ["-" * width for width in widths]], first, remaining)))
 
 
-@lru_cache(
-    BATCH_ROWS
-)  # long answers repeat their texts, which makes this several times the csv module's speed
 def _csv_text(text: str) -> str:
     text = inert(text)
     return '"' + text.replace('"', '""') + '"' if "," in text or '"' in text or "\n" in text else text
@@ -91,9 +94,18 @@ def _csv_cell(value: Any) -> str:
     return "" if value is None else str(value)
 
 
+def _csv_column(cells: Sequence[Any]) -> Iterator[str]:
+    """Long answers repeat their values. Spelling each once makes this several times the csv module's speed."""
+    if set(map(type, cells)) <= {str, int, tuple}:  # lists are no keys, and 1 and 1.0 would be the same one
+        return map({cell: _csv_cell(cell) for cell in set(cells)}.__getitem__, cells)
+    return map(_csv_cell, cells)
+
+
 def write_csv(columns: Sequence[Column], rows: Iterable[Row], file: BinaryIO) -> None:
-    for batch in _batches(chain([[column.name for column in columns]], plain_rows(columns, rows))):
-        text = "".join([(",".join(map(_csv_cell, row)) or '""') + "\n" for row in batch])
+    header: list[Sequence[Any]] = [[column.name] for column in columns]
+    for batch in chain([header], _plain_columns(columns, rows)):
+        lines = map(",".join, zip(*map(_csv_column, batch), strict=True))
+        text = "\n".join([line or '""' for line in lines]) + "\n"
         file.write((printable(text) if file.isatty() else text).encode())
 
 
