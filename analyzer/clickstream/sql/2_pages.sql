@@ -15,16 +15,22 @@ SELECT platform, sites.id AS site_id, path,
 FROM (SELECT DISTINCT platform, path FROM named) AS seen
 JOIN sites ON name = platform;
 
-WITH RECURSIVE lineage AS (
-    SELECT site_id, path FROM hit_pages WHERE page_id IS NULL
+-- New pages go in with those above them, in the order of the index.
+WITH RECURSIVE above AS (
+    SELECT site_id, parent_path(path) COLLATE "C" AS path FROM hit_pages WHERE page_id IS NULL AND path <> '/'
     UNION
-    SELECT site_id, parent_path(path) COLLATE "C" FROM lineage WHERE path <> '/'
+    SELECT site_id, parent_path(path) FROM above WHERE path <> '/'
+),
+missing AS (
+    SELECT path, site_id FROM hit_pages WHERE page_id IS NULL
+    UNION
+    SELECT path, site_id
+    FROM above
+    WHERE (SELECT id FROM pages WHERE pages.path = above.path AND pages.site_id = above.site_id) IS NULL
 ),
 added AS (
     INSERT INTO pages (site_id, path, parent)
-    SELECT site_id, path, parent_path(path)
-    FROM lineage
-    WHERE (SELECT id FROM pages WHERE pages.path = lineage.path AND pages.site_id = lineage.site_id) IS NULL
+    SELECT site_id, path, parent_path(path) FROM missing ORDER BY path, site_id
     RETURNING site_id, path, id
 )
 INSERT INTO hit_pages SELECT name, site_id, path, added.id FROM added JOIN sites ON sites.id = site_id;
