@@ -19,13 +19,6 @@ if TYPE_CHECKING:
     from analyzer.database.connection import Connection
 
 _TABLES = ("platform_hours", "platform_days", "item_hours", "item_months", "title_months", "group_samples")
-_PIECES_AT_ONCE = 4
-# New events have no statistics yet, so the planner takes them for too few to share out.
-_IN_PARALLEL = """SET LOCAL parallel_setup_cost = 0; SET LOCAL parallel_tuple_cost = 0;
-SET LOCAL min_parallel_table_scan_size = '1TB'; SET LOCAL min_parallel_index_scan_size = '1TB';
-{};
-RESET parallel_setup_cost; RESET parallel_tuple_cost;
-RESET min_parallel_table_scan_size; RESET min_parallel_index_scan_size"""
 
 
 def update(connection: Connection, touched: Touched) -> None:
@@ -70,7 +63,9 @@ def _update_month(connection: Connection, month: datetime, runs: list[Span]) -> 
         f"""CREATE TEMPORARY TABLE gone AS WITH old AS (DELETE FROM item_hours WHERE {during} RETURNING *)
         SELECT {columns}, {negated} FROM old"""
     )
-    _count(connection, [piece for run in runs for piece in slices(connection, run)])
+    for run in runs:
+        for piece in slices(connection, run):
+            _count(connection, piece)
     came = f"SELECT {columns}, {', '.join(TITLE_METRICS)} FROM item_hours WHERE {during}"
     months = load_sql(__file__, "months").format(
         changes=f"({came} UNION ALL TABLE gone) AS changes",
@@ -84,17 +79,10 @@ def _update_month(connection: Connection, month: datetime, runs: list[Span]) -> 
         run_script(connection, script, {**bounds(connection, days), "smallest_group": SMALLEST_GROUP})
 
 
-def _count(connection: Connection, pieces: list[Span]) -> None:
-    """A window runs on one core, but the branches of a union can each have their own."""
-    from psycopg import ClientCursor
-
-    quoted = ClientCursor(connection).mogrify
-    for first in range(0, len(pieces), _PIECES_AT_ONCE):
-        chosen = pieces[first : first + _PIECES_AT_ONCE]
-        branches = [f"({quoted(load_sql(__file__, 'count'), bounds(connection, piece))})" for piece in chosen]
-        count = f"CREATE TEMPORARY TABLE counted AS {' UNION ALL '.join(branches)}"
-        connection.execute(_IN_PARALLEL.format(count) if len(branches) > 1 else count)
-        run_script(connection, load_sql(__file__, "hours"))
+def _count(connection: Connection, piece: Span) -> None:
+    script = f"CREATE TEMPORARY TABLE counted AS {load_sql(__file__, 'count')}"
+    run_script(connection, script, bounds(connection, piece))
+    run_script(connection, load_sql(__file__, "hours"))
 
 
 _ITEM_NAMES = ", title = greatest(total.title, excluded.title), item = least(total.item, excluded.item)"
