@@ -3,6 +3,8 @@
 The campus mix is a quarter UDP, a quarter HTTP and half TLS; the QUIC mix has QUIC in place of that UDP. Each time is
 the best of three whole processes (one for Suricata and the slow readers), and our records are checked against the
 generator's truth. httpry reassembles nothing and reads no TLS; tcpdump only filters; dpkt and scapy only find requests.
+Replay runs as it does by default, on both cores where the capture is large, and peak memory is the larger process's.
+The peers use one core, so the two main rows are also given with `--jobs 1`.
 """
 
 import json
@@ -19,6 +21,7 @@ from benchmarks.campus import Truth
 from benchmarks.harness import BIN, Figure, Timing, check, fastest, timed
 
 GIGABYTE = 1_000_000_000
+ONE_PROCESS = ", in one process"
 
 
 def spooled_counts(spool: Path) -> Counter[tuple[str, str]]:
@@ -29,11 +32,11 @@ def spooled_counts(spool: Path) -> Counter[tuple[str, str]]:
     return counts
 
 
-def replayed(capture: Path, truth: Truth, work: Path) -> Timing:
+def replayed(capture: Path, truth: Truth, work: Path, *options: str) -> Timing:
     timings = []
     for _ in range(3):
         shutil.rmtree(work / "spool", ignore_errors=True)
-        command = [BIN / "collector", "replay", capture, "--out", work / "spool", "--json"]
+        command = [BIN / "collector", "replay", capture, "--out", work / "spool", "--json", *options]
         timings.append(timed(command, {"FOOTFALL_HOME": str(work / "home")}))
     check("packets", json.loads(timings[0].stdout)["packets"], truth.packets)
     check("records", spooled_counts(work / "spool"), truth.records)
@@ -71,7 +74,9 @@ def run(work: Path, scale: float, seed: int) -> Iterator[Figure]:
     capture = work / "campus.pcap"
     truth = campus.write_campus(capture, int(5.2 * GIGABYTE * scale), seed)
     name, ours = _name("campus mix", truth), replayed(capture, truth, work)
-    yield _beside(name, ours, "httpry", _httpry(capture, truth, work), "2x, under 300 MB")
+    httpry = _httpry(capture, truth, work)
+    yield _beside(name, ours, "httpry", httpry, "2x, under 300 MB")
+    yield _beside(name + ONE_PROCESS, replayed(capture, truth, work, "--jobs", "1"), "httpry", httpry)
     yield _beside(name, ours, "Suricata", _suricata(capture, truth, work))
     yield _beside(
         name, ours, "tcpdump", fastest(["tcpdump", "-r", capture, "-w", "/dev/null", "tcp port 80"]).seconds
@@ -97,7 +102,9 @@ def run(work: Path, scale: float, seed: int) -> Iterator[Figure]:
 
     truth = campus.write_campus(capture, int(5.2 * GIGABYTE * scale), seed + 3, campus.WITH_QUIC)
     ours = replayed(capture, truth, work)
-    yield _beside(_name("a quarter QUIC", truth), ours, "Suricata", _suricata(capture, truth, work), "4x")
+    name, suricata = _name("a quarter QUIC", truth), _suricata(capture, truth, work)
+    yield _beside(name, ours, "Suricata", suricata, "4x")
+    yield _beside(name + ONE_PROCESS, replayed(capture, truth, work, "--jobs", "1"), "Suricata", suricata)
 
     for label, mix, size in (
         ("all HTTP and all watched", campus.ALL_WATCHED_HTTP, 2),

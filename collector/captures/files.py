@@ -43,7 +43,7 @@ class _Window:
         return os.lseek(self._file.fileno(), 0, os.SEEK_CUR)
 
 
-def read_capture(path: Path, engine: Engine | None, progress: Progress = lambda _: None) -> int:
+def read_capture(path: Path, engine: Engine | None, progress: Progress | None = None) -> int:
     """Returns the last packet's time or, with no engine, the first one's.
 
     All that comes before a cut or damage has been read when the error is raised.
@@ -63,11 +63,14 @@ def read_capture(path: Path, engine: Engine | None, progress: Progress = lambda 
             raise FootfallError(f"{name}: this is no pcap or pcapng capture{advice}")
         while True:
             taken = reader.read(window.data, engine)
-            if engine is None and reader.packets:
+            if engine is not None:
+                engine.flush()
+            elif reader.packets:
                 return reader.time
             if reader.damage or not _slide(window, taken, name):
                 break
-            progress(window.file_position())
+            if progress:
+                progress(window.file_position())
     kept = f"the {reader.packets:,} packets before that were read"
     if reader.damage:
         raise FootfallError(
@@ -85,6 +88,13 @@ def _slide(window: _Window, taken: int, name: str) -> bool:
         raise FootfallError(
             f"{name}: cut off or damaged after byte {window.taken:,} ({error}); all before that was read"
         ) from None
+
+
+def is_plain_capture(path: Path) -> bool:
+    if path == STANDARD_INPUT or not path.is_file() or not os.access(path, os.R_OK):
+        return False
+    with path.open("rb") as file:
+        return format_of(file.read(4)) is not None
 
 
 def in_order(paths: Sequence[Path]) -> list[Path]:

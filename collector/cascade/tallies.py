@@ -16,3 +16,11 @@ def add_tallies(total: Tallies, more: Tallies, hours: int = 1) -> Tallies:
         tally[0] += matched
         tally[1] += unmatched
     return total
+
+
+def merged_tallies(one: Tallies, other: Tallies, hours: int) -> tuple[Tallies, int]:
+    """Those of two processes, of which the coarser has periods of so many hours; and the periods of the result."""
+    total = add_tallies(one, other)
+    if hours > 1 or len(total) > MAX_HOURLY_TALLIES:
+        return add_tallies({}, total, HOURS_IN_DAY), HOURS_IN_DAY
+    return total, hours

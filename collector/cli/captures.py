@@ -2,16 +2,12 @@
 
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
-from collector.cli.options import AsJson, ConfigFile, Out, Watch
+from collector.cli.options import AsJson, ConfigFile, Jobs, Out, Watch
 from collector.cli.running import tell
-from collector.errors import FootfallError
-
-if TYPE_CHECKING:
-    from collector.wire.engine import Engine
 
 Files = Annotated[
     list[Path],
@@ -19,27 +15,6 @@ Files = Annotated[
         metavar="FILE...", help="pcap or pcapng files, compressed or not; folders; - for standard input."
     ),
 ]
-
-
-def _feed(files: list[Path], engine: "Engine") -> list[str]:
-    """Returns what was wrong with the files. One bad file does not stop the others."""
-    from collector.captures.files import read_capture
-    from collector.cli.progress import ProgressBar
-
-    faults = []
-    with ProgressBar(files) as bar:
-        for file in files:
-            try:
-                read_capture(file, engine, bar.show)
-            except FootfallError as error:
-                faults.append(str(error))
-            bar.next_file()
-    engine.finish()
-    if unknown := engine.funnel().oddities.get("unknown_link_type"):
-        faults.append(
-            f"{unknown:,} packets have a link type that cannot be read; capture on Ethernet or on `any`"
-        )
-    return faults
 
 
 def _fail_on(faults: list[str]) -> None:
@@ -50,35 +25,31 @@ def _fail_on(faults: list[str]) -> None:
 
 
 def replay(
-    files: Files, out: Out = None, watch: Watch = None, config: ConfigFile = None, as_json: AsJson = False
+    files: Files,
+    out: Out = None,
+    watch: Watch = None,
+    config: ConfigFile = None,
+    jobs: Jobs = None,
+    as_json: AsJson = False,
 ) -> None:
     """Turn capture files into records, as the daemon would."""
+    from collector.captures import replaying
     from collector.captures.files import in_order
-    from collector.cascade.filters import Cascade
-    from collector.cascade.key import load_key
-    from collector.cascade.recorder import Recorder
     from collector.cli.summary import note_if_interpreted, print_summary
     from collector.config import load_config
     from collector.home import default_spool
-    from collector.spool.writer import Spool
-    from collector.wire.engine import Engine
 
     settings = load_config(config, watch)
     files = in_order(files)
     note_if_interpreted()
-    with Spool(out or default_spool()) as spool:
-        cascade = Cascade(settings, Recorder(settings, load_key(), "wire", settings.name, spool.write))
-        engine = Engine(cascade)
-        faults = _feed(files, engine)
-    funnel = engine.funnel()
-    if any(funnel.counts) or not faults:
-        spool.write_health("replay", settings.name, funnel, cascade.tallies)
-        loss = {"acknowledged_bytes": engine.acknowledged_bytes, "missed_bytes": engine.missed_bytes}
-        print_summary(funnel, spool.records, spool.bytes, as_json, **loss)
-        if engine.missed_bytes and not as_json:
-            share = engine.missed_bytes / max(engine.acknowledged_bytes, engine.missed_bytes)
+    done = replaying.replay(files, settings, out or default_spool(), jobs)
+    if any(done.funnel.counts) or not done.faults:
+        loss = {"acknowledged_bytes": done.acknowledged_bytes, "missed_bytes": done.missed_bytes}
+        print_summary(done.funnel, done.records, done.spool_bytes, as_json, **loss)
+        if done.missed_bytes and not as_json:
+            share = done.missed_bytes / max(done.acknowledged_bytes, done.missed_bytes)
             tell(f"The capture lacks about {share:.2%} of the bytes that were acknowledged.")
-    _fail_on(faults)
+    _fail_on(done.faults)
 
 
 def inspect(files: Files, watch: Watch = None, config: ConfigFile = None) -> None:
@@ -86,6 +57,7 @@ def inspect(files: Files, watch: Watch = None, config: ConfigFile = None) -> Non
     import msgspec
 
     from collector.captures.files import in_order
+    from collector.captures.replaying import feed
     from collector.cascade.filters import Cascade
     from collector.config import load_config
     from collector.wire.engine import Engine
@@ -93,4 +65,4 @@ def inspect(files: Files, watch: Watch = None, config: ConfigFile = None) -> Non
     def show(sighting: dict[str, object]) -> None:
         sys.stdout.buffer.write(msgspec.json.encode(sighting) + b"\n")
 
-    _fail_on(_feed(in_order(files), Engine(Cascade(load_config(config, watch), None), show)))
+    _fail_on(feed(in_order(files), Engine(Cascade(load_config(config, watch), None), show)))

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from collector.cli.options import AsJson, ConfigFile, Out, Watch
+from collector.cli.options import AsJson, ConfigFile, Jobs, Out, Watch
 from collector.cli.running import printable, tell
 from collector.errors import FootfallError
 
@@ -62,10 +62,7 @@ def import_logs(
             "--day", formats=["%Y-%m-%d"], metavar="DAY", help="For an Analytics report that has no dates."
         ),
     ] = None,
-    jobs: Annotated[
-        int | None,
-        typer.Option(min=1, max=64, metavar="N", help="Processes. Default: up to 4, for large files."),
-    ] = None,
+    jobs: Jobs = None,
     out: Out = None,
     watch: Watch = None,
     config_file: ConfigFile = None,

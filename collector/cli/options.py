@@ -16,3 +16,6 @@ Watch = Annotated[
 ]
 ConfigFile = Annotated[Path | None, typer.Option("--config", metavar="FILE", help="The configuration file.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON on standard output, for programs.")]
+Jobs = Annotated[
+    int | None, typer.Option(min=1, max=64, metavar="N", help="Processes. Default: up to 4, for large files.")
+]

@@ -64,4 +64,5 @@ def feed_in_order(blocks: list[Block], engine: Engine) -> None:
                 second_us = time_us
         earliest.feed(engine, second_us)
         if not earliest.left:
+            engine.flush()
             return

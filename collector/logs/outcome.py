@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 
 from collector.cascade.funnel import HOST, KEPT, UNREADABLE, Funnel
-from collector.cascade.tallies import HOURS_IN_DAY, MAX_HOURLY_TALLIES, Tallies, add_tallies
+from collector.cascade.tallies import Tallies, merged_tallies
 from collector.logs.lines import LINES_SHOWN
 
 
@@ -49,9 +49,8 @@ class Outcome:
     def add(self, share: "Outcome") -> None:
         for ours, theirs in zip(self.files, share.files, strict=True):
             ours.add(theirs)
-        add_tallies(self.tallies, share.tallies)
-        if max(self.tally_hours, share.tally_hours) > 1 or len(self.tallies) > MAX_HOURLY_TALLIES:
-            self.tallies, self.tally_hours = add_tallies({}, self.tallies, HOURS_IN_DAY), HOURS_IN_DAY
+        hours = max(self.tally_hours, share.tally_hours)
+        self.tallies, self.tally_hours = merged_tallies(self.tallies, share.tallies, hours)
         self.assumed_zone |= share.assumed_zone
         self.unnamed_proxy = self.unnamed_proxy or share.unnamed_proxy
         self.records += share.records

@@ -34,6 +34,10 @@ class Connection(Reader):
     def _framer(self, side: i64) -> Framer:
         return self._framer_1 if side else self._framer_0
 
+    def touch(self) -> i64:
+        one, other = self._framer_0, self._framer_1
+        return one.finished_at ^ other.finished_at ^ self._dialogue.client_position ^ self._last_data_time
+
     def learn_handshake(self) -> None:
         if self._flow.first_0 != NO_SEQUENCE:
             self._framer_0.begin(self._flow.first_0)

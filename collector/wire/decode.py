@@ -120,7 +120,7 @@ class Decoder:
         return self._unreadable("unknown_link_type")
 
     def _unreadable(self, oddity: str) -> i64:
-        self._tally.odd(oddity)
+        self._tally.odd_common(oddity)
         return UNREADABLE
 
     def _cut(self) -> i64:

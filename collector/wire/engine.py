@@ -6,6 +6,7 @@ look-up.
 
 from typing import Final, final
 
+from librt.vecs import vec
 from mypy_extensions import i64
 
 from collector.cascade.filters import Cascade
@@ -37,19 +38,30 @@ MAX_SYN_DATA: Final = 9000  # a jumbo frame
 
 SHED_NAMES: Final = ["shed_idle_flow", "shed_unwatched_flow", "shed_watched_flow"]
 
+BATCH_PACKETS: Final = 48  # enough for their waits on memory to overlap, and few enough to stay in the cache
+
 STEP_BACK: Final = 5 * SECOND
 PACKETS_TO_CONFIRM_STEP: Final = 64  # fewer may come from an interface whose clock is behind
 
 
 @final
 class Engine:
-    def __init__(self, cascade: Cascade, observer: Observer | None = None) -> None:
-        """With an observer, it reads on past every filter and shows each request and hello with its verdict."""
-        self._tally = Tally()
+    def __init__(
+        self, cascade: Cascade, observer: Observer | None = None, share: i64 = 0, shares: i64 = 1
+    ) -> None:
+        """With an observer, it reads on past every filter and shows each request and hello with its verdict.
+
+        Several engines that are given the same packets each take one share of the flows, and their counts add up.
+        """
+        self._share = share
+        self._shares = shares
+        self._tally = Tally(share == 0)
         self._decoder = Decoder(self._tally)
         self._outlet = Outlet(cascade, self._tally, observer)
         self._table = FlowTable()
         self._filtering = observer is None
+        self._batch = vec[Packet]([Packet() for _ in range(BATCH_PACKETS)])
+        self._batched: i64 = 0
         self._readers: i64 = 0
         self._next_sweep: i64 = 0
         self._clock_shift: i64 = 0
@@ -80,23 +92,51 @@ class Engine:
 
     def reconfigure(self, cascade: Cascade) -> None:
         """Connections that have failed a stage stay dropped."""
+        self.flush()
         self._outlet.gate = Gate(cascade)
         self._outlet.cascade = cascade
 
     def packet(
         self, link_type: i64, data: bytes, start: i64, end: i64, wire_length: i64, time_us: i64
     ) -> None:
-        self.advance(time_us)
+        """It may wait for a few more packets, until `flush`."""
+        self._set_clock(time_us)
+        packet = self._decoder.packet = self._batch[self._batched]
         verdict = self._decoder.frame(link_type, data, start, end, wire_length)
-        packet = self._decoder.packet
         if verdict == KEPT:
+            verdict = self._stateless_verdict(packet)
+        if verdict == KEPT:
+            if self._shares > 1 and _share_of(packet, self._shares) != self._share:
+                return
             packet.time = time_us
+            packet.clock = self._tally.clock
+            packet.hash = self._table.hash_of(packet)
+            self._batched += 1
+            if self._batched == BATCH_PACKETS:
+                self.flush()
+        elif verdict != UNDECIDED:
+            self._tally.count_common(verdict, packet.frames, packet.size)
+
+    def flush(self) -> None:
+        """Takes the waiting packets to their flows, in order. When it is called changes no result."""
+        tally, batch, count = self._tally, self._batch, self._batched
+        self._batched = 0
+        self._table.warm(batch, count)
+        clock = tally.clock
+        for index in range(count):
+            packet = batch[index]
+            tally.clock = packet.clock
             verdict = self._tcp(packet) if packet.protocol == TCP else self._udp(packet)
-        if verdict != UNDECIDED:
-            self._tally.count(verdict, packet.frames, packet.size)
+            if verdict != UNDECIDED:
+                tally.count(verdict, packet.frames, packet.size)
+        tally.clock = clock
 
     def advance(self, now_us: i64) -> None:
         """Lets time pass. On a quiet link the caller does it, so that held records still come out."""
+        self.flush()
+        self._set_clock(now_us)
+
+    def _set_clock(self, now_us: i64) -> None:
         tally = self._tally
         now = now_us + self._clock_shift
         if now >= tally.clock:
@@ -110,16 +150,18 @@ class Engine:
                 now -= self._last_step
                 self._last_step = 0
             tally.clock = max(tally.clock, now)
+            self.flush()
             self._sweep()
         elif now < tally.clock - STEP_BACK:
             self._packets_behind += 1
             if self._packets_behind >= PACKETS_TO_CONFIRM_STEP:
                 self._last_step = tally.clock - now
                 self._clock_shift += self._last_step
-                tally.odd("time_stepped_back")
+                tally.odd_common("time_stepped_back")
 
     def finish(self) -> None:
         """Gives out everything that is still held."""
+        self.flush()
         self._decoder.fragments.expire(True)
         for flow in self._table.flows:
             self._forget(flow)
@@ -131,9 +173,19 @@ class Engine:
         # The lower is usually the server's, and its part of the table stays in the processor's cache.
         return gate.has_port(min(one, other)) or gate.has_port(max(one, other))
 
-    def _tcp(self, packet: Packet) -> i64:
-        if self._filtering and self._outlet.gate.any_address and not self._on_watched_port(packet):
+    def _stateless_verdict(self, packet: Packet) -> i64:
+        """What is dropped here never takes a place in the flow table."""
+        if packet.protocol == TCP:
+            if self._on_watched_port(packet) or not (self._filtering and self._outlet.gate.any_address):
+                return KEPT
             return PORT
+        if packet.length >= MIN_PACKET_BYTES and self._on_watched_port(packet):
+            return KEPT
+        if has_long_header(packet.data, packet.start, packet.end):
+            return KEPT
+        return PROTOCOL
+
+    def _tcp(self, packet: Packet) -> i64:
         flow = self._table.find(packet) or self._new_flow(packet)
         side = self._table.side
         flow.last_seen = self._tally.clock
@@ -185,8 +237,6 @@ class Engine:
 
     def _udp(self, packet: Packet) -> i64:
         opens = has_long_header(packet.data, packet.start, packet.end)
-        if not opens and (packet.length < MIN_PACKET_BYTES or not self._on_watched_port(packet)):
-            return PROTOCOL
         flow = self._table.find(packet)
         if flow is None:
             # With no handshake seen, only the fixed bit on the usual port suggests QUIC (RFC 9000, 17.3).
@@ -322,6 +372,12 @@ def _continues_handshake(flow: Flow, packet: Packet, side: i64, client_first: i6
     return flow.first(side) in (NO_SEQUENCE, (packet.sequence + 1) & 0xFFFFFFFF) and (
         0 < ahead(packet.acknowledged, client_first) <= MAX_SYN_DATA or packet.acknowledged <= 1
     )
+
+
+def _share_of(packet: Packet, shares: i64) -> i64:
+    """The same for both directions, and in every process."""
+    ends = (packet.source_port ^ packet.target_port ^ packet.source_low ^ packet.target_low) & 0xFFFF
+    return (ends * 40503 & 0xFFFF) * shares >> 16  # 2^16 over the golden ratio spreads near values apart
 
 
 def _idle_limit(flow: Flow) -> i64:

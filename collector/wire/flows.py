@@ -34,6 +34,10 @@ class Reader:
     def holds_record(self) -> bool:
         raise NotImplementedError
 
+    def touch(self) -> i64:
+        """Reads what `packet` will read first. The result means nothing."""
+        raise NotImplementedError
+
 
 @final
 @mypyc_attr(acyclic=True)  # a reader refers back to its flow, but the engine always parts the two
@@ -99,10 +103,37 @@ class FlowTable:
     def __init__(self) -> None:
         self.flows: list[Flow] = []  # oldest first
         self.side: i64 = 0  # of the packet last looked up
-        self._hash: i64 = 0
+        self._touched: i64 = 0
         self._buckets = vec[Flow | None]([None] * MIN_BUCKETS)
         # Seeded, so that nobody can send packets that share a bucket.
         self._seed: i64 = int.from_bytes(os.urandom(8), "big") >> 2 | 1
+
+    def hash_of(self, packet: Packet) -> i64:
+        """The same for both directions."""
+        seed = self._seed
+        source = _stirred(_stirred(packet.source_low ^ seed, seed) ^ packet.source_high, seed)
+        target = _stirred(_stirred(packet.target_low ^ seed, seed) ^ packet.target_high, seed)
+        return _stirred((source + target) ^ _ports(packet), seed)
+
+    def warm(self, packets: vec[Packet], count: i64) -> None:
+        """Brings these packets' flows into the processor's cache.
+
+        Looked up one by one, each waits for memory in turn. In these short loops the waits overlap.
+        """
+        buckets = self._buckets
+        mask = len(buckets) - 1
+        touched: i64 = 0
+        for index in range(count):
+            flow = buckets[packets[index].hash & mask]
+            if flow is not None:
+                touched ^= flow.high_1 ^ flow.hash
+        for index in range(count):
+            flow = buckets[packets[index].hash & mask]
+            if flow is not None:
+                reader = flow.reader
+                if reader is not None:
+                    touched ^= reader.touch()
+        self._touched = touched  # or the compiler would drop the reads
 
     def find(self, packet: Packet) -> Flow | None:
         side = self.side = _side(packet)
@@ -111,12 +142,7 @@ class FlowTable:
         low_0, low_1 = packet.source_low ^ swap_low, packet.target_low ^ swap_low
         high_0, high_1 = packet.source_high ^ swap_high, packet.target_high ^ swap_high
         ports = _ports(packet)
-        seed = self._seed
-        mixed = _stirred(_stirred(low_0 ^ seed, seed) ^ high_0, seed) + _stirred(
-            _stirred(low_1, seed) ^ high_1, seed
-        )
-        self._hash = _stirred(mixed ^ ports, seed)
-        flow = self._buckets[self._hash & (len(self._buckets) - 1)]
+        flow = self._buckets[packet.hash & (len(self._buckets) - 1)]
         while flow is not None and (
             (flow.ports ^ ports)
             | (flow.low_0 ^ low_0)
@@ -130,7 +156,7 @@ class FlowTable:
     def add(self, packet: Packet) -> Flow:
         """For the packet that `find` has just missed."""
         flow = Flow(packet, self.side)
-        flow.hash = self._hash
+        flow.hash = packet.hash
         self.flows.append(flow)
         self._link(flow)
         if len(self.flows) * 2 > len(self._buckets):

@@ -58,7 +58,7 @@ class Fragments:
 
     def add(self, packet: Packet, label: i64, offset: i64, more: bool, piece: bytes) -> bytes | None:
         """The whole payload, once there. Until then the packet's frames are counted here."""
-        self._tally.odd("ip_fragment")
+        self._tally.odd_common("ip_fragment")
         key = (packet.source_high, packet.source_low, packet.target_high, packet.target_low, label)
         datagram = self._datagrams.get(key)
         if datagram is not None:
@@ -66,7 +66,7 @@ class Fragments:
             known = datagram.pieces[index] if index < len(datagram.pieces) else (-1, b"")
             if known == (offset, piece) and not (datagram.delivered and offset in datagram.doubled):
                 datagram.doubled.add(offset)
-                self._tally.count(PROTOCOL, packet.frames, packet.size)
+                self._tally.count_common(PROTOCOL, packet.frames, packet.size)
                 return None
             if datagram.delivered or (known[0] == offset and len(known[1]) == len(piece)):
                 self._give_up(key, "ip_fragments_incomplete")
@@ -103,5 +103,5 @@ class Fragments:
         datagram = self._datagrams.pop(key)
         self._held -= datagram.held
         if not datagram.delivered:
-            self._tally.odd(oddity)
-            self._tally.count(UNREADABLE, datagram.frames, datagram.size)
+            self._tally.odd_common(oddity)
+            self._tally.count_common(UNREADABLE, datagram.frames, datagram.size)

@@ -1,4 +1,4 @@
-"""The innermost TCP or UDP packet of a frame. One object is filled again for every frame."""
+"""The innermost TCP or UDP packet of a frame. A few objects are filled again and again."""
 
 from typing import Final, final
 
@@ -23,6 +23,8 @@ class Packet:
         self.end: i64 = 0
         self.length: i64 = 0  # of the payload as sent, which a snap length may have cut
         self.time: i64 = 0
+        self.clock: i64 = 0  # the engine's, when it came
+        self.hash: i64 = 0  # of its flow
         self.frames: i64 = 1  # more, when it came in fragments
         self.size: i64 = 0  # of those frames on the wire
         self.protocol: i64 = 0

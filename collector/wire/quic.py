@@ -151,6 +151,9 @@ class QuicConnection(Reader):
             tally.odd("visit_still_open")
             self._end_visit()
 
+    def touch(self) -> i64:
+        return self._last_time
+
     def holds_record(self) -> bool:
         return self._visit is not None
 

@@ -13,7 +13,8 @@ UNDECIDED: Final = -1  # in place of a verdict
 
 @final
 class Tally:
-    def __init__(self) -> None:
+    def __init__(self, is_first: bool) -> None:
+        self._is_first = is_first
         self.packets = vec[i64]([0] * len(VERDICTS))
         self.bytes = vec[i64]([0] * len(VERDICTS))
         self.oddities: dict[str, int] = {}
@@ -28,3 +29,12 @@ class Tally:
 
     def odd(self, name: str, times: i64 = 1) -> None:
         self.oddities[name] = self.oddities.get(name, 0) + times
+
+    # Of engines that share a capture's flows, all see what comes before the flow table. The first counts it.
+    def count_common(self, verdict: i64, packets: i64, size: i64) -> None:
+        if self._is_first:
+            self.count(verdict, packets, size)
+
+    def odd_common(self, name: str) -> None:
+        if self._is_first:
+            self.odd(name)

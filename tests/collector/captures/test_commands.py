@@ -220,7 +220,7 @@ for packet in pyshark.FileCapture(sys.argv[1], display_filter=wanted, keep_packe
     assert sorted(ours) == sorted(theirs.stdout.split())
 
 
-def test_compiled_and_interpreted_runs_agree(campus_capture, tmp_path):
+def test_compiled_interpreted_and_parallel_runs_agree(campus_capture, tmp_path):
     source = Path(collector.__file__).parent
     shutil.copytree(
         source, tmp_path / "source/collector", ignore=shutil.ignore_patterns("*.so", "__pycache__")
@@ -247,4 +247,10 @@ def test_compiled_and_interpreted_runs_agree(campus_capture, tmp_path):
     interpreted = subprocess.run(command, cwd=tmp_path / "source", capture_output=True, text=True, check=True)
     assert "Running interpreted" in interpreted.stderr
     assert json.loads(compiled.stdout) == json.loads(interpreted.stdout)
+    shared = json.loads(run("collector", *arguments, tmp_path / "shared", "--jobs", "3").stdout)
+    assert shared | {"spool_bytes": 0, "reduction": 0} == json.loads(compiled.stdout) | {
+        "spool_bytes": 0,
+        "reduction": 0,
+    }
+    assert sorted(map(str, spooled(tmp_path / "shared"))) == sorted(map(str, spooled(tmp_path / "compiled")))
     assert spooled(tmp_path / "compiled") == spooled(tmp_path / "interpreted") != []

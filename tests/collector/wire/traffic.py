@@ -133,6 +133,7 @@ class Reading:
             self.engine.packet(link, frame[:snap], 0, len(frame[:snap]), len(frame), time)
             self.frames += 1
             self.bytes += len(frame)
+        self.engine.flush()
         return self
 
     def finish(self):
