@@ -22,7 +22,7 @@ def _filters(cascade):
 
 
 def _is_needed(cascade, link, frame, wire_length):
-    decoder = Decoder(Tally())
+    decoder = Decoder(Tally(True))
     verdict = decoder.frame(link, frame, 0, len(frame), wire_length)
     if verdict != KEPT:
         return verdict == UNDECIDED
