@@ -85,15 +85,6 @@ class Row:
             return Decimal(f"{cell:.15g}")
         return self._read(column, amount_readings, "number", "write it with no thousands mark, as 1234.50")
 
-    def integer(self, column: str) -> int | None:
-        if (text := self.text(column)).isdecimal() and len(text) < 40:
-            return int(text)
-        whole = {amount for amount in amount_readings(text).values() if amount == int(amount)}
-        amount = whole.pop() if len(whole) == 1 else self.amount(column)
-        if amount is not None and amount != int(amount):
-            raise self.error(f'the {column} "{text}" is no whole number')
-        return None if amount is None else int(amount)
-
     def moment(self, column: str) -> datetime | None:
         """Naive unless the cell has an offset. A date alone gives midnight."""
         return self._read(column, moment_readings, "date", "write the year first, as 2026-03-31")

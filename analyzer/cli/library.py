@@ -8,6 +8,7 @@ import typer
 from analyzer.cli.database import Db
 from analyzer.cli.output import Format, Output
 from collector.cli.running import new_app, tell
+from collector.plurals import some
 
 holdings = new_app("The titles that the library subscribes to.")
 costs = new_app("What the library pays.")
@@ -58,7 +59,7 @@ def remove_holdings(package: str, db: Db = None) -> None:
     with connect(db) as connection:
         if not (removed := remove_package(connection, package)):
             raise FootfallError(f'there is no package "{package}"; `analyzer holdings list` names them')
-    tell(f"Removed {removed:,} titles.")
+    tell(f"Removed {some(removed, 'title')}.")
 
 
 @costs.command("load")

@@ -16,6 +16,7 @@ from analyzer.clickstream.dates import add_dates
 from analyzer.clickstream.selection import sites_named
 from analyzer.database.sql import load_sql, run_script, scalar, sole_writer
 from collector.errors import FootfallError
+from collector.plurals import some
 from collector.tables import Row, heading_key, read_table
 
 if TYPE_CHECKING:
@@ -117,7 +118,7 @@ def load_products(connection: Connection, path: Path, site: str | None = None) -
             ON CONFLICT (code, site_id) DO UPDATE SET {changes}""",
             [_site_id(connection, site), list(listed), *map(list, zip(*listed.values(), strict=True))],
         )
-    return f"Loaded {len(listed):,} products."
+    return f"Loaded {some(len(listed), 'product')}."
 
 
 def load_orders(connection: Connection, path: Path, site: str | None = None) -> str:
@@ -150,7 +151,7 @@ def load_orders(connection: Connection, path: Path, site: str | None = None) -> 
     unsold = (
         f" Left out as cancelled or refunded: {len(orders) - len(sold):,}." if len(sold) < len(orders) else ""
     )
-    return f"Loaded {len(sold):,} orders worth {revenue:,.2f}, from {min(days)} to {max(days)}.{unsold}"
+    return f"Loaded {some(len(sold), 'order')} worth {revenue:,.2f}, from {min(days)} to {max(days)}.{unsold}"
 
 
 def _read_orders(path: Path, prices: dict[str, Decimal]) -> dict[str, _Order]:

@@ -13,6 +13,7 @@ from analyzer.reports.definition import Report
 from analyzer.reports.filters import Filters, Option
 from analyzer.reports.table import Column, Row, Table
 from collector.errors import FootfallError
+from collector.plurals import some
 
 if TYPE_CHECKING:
     from analyzer.database.connection import Connection
@@ -62,7 +63,7 @@ def _unnamed_proxies(connection: Connection, parameters: dict[str, Any]) -> Iter
         else:
             detail = (
                 f"One mirrored client made up to {mirrored:,} requests or connections an hour, "
-                f"to {platforms} platforms, in {hours:,} hour{'s' * (hours != 1)}."
+                f"to {platforms} platforms, in {some(hours, 'hour')}."
             )
         detail += " If it is a proxy whose log you import, add it to `logged_proxies`."
         yield hour, "unnamed proxy", None, visitor, mirrored, detail

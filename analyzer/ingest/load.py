@@ -30,6 +30,7 @@ from analyzer.ingest.keys import check_keys
 from analyzer.ingest.partitions import Arrivals
 from analyzer.ingest.rows import EPOCH, BadRecord, NewerRecord, RowEncoder
 from collector.cli.progress import ProgressBar
+from collector.plurals import some
 from collector.record import HEALTH_SUFFIX
 
 if TYPE_CHECKING:
@@ -51,18 +52,16 @@ class Summary:
 
     def __str__(self) -> str:
         if not self.files and not self.problems:
-            return f"Nothing new: {_some(self.known_files, 'file')} loaded before."
+            return f"Nothing new: {some(self.known_files, 'file')} loaded before."
         repeated = self.records - self.added - self.updated - self.too_old
         parts = {"updated": self.updated, "already there": repeated, "skipped as pruned": self.too_old}
         rest = "".join(f", {number:,} {what}" for what, number in parts.items() if number)
-        text = f"Read {_some(self.records, 'record')} from {_some(self.files, 'file')}: {self.added:,} new{rest}."
+        text = (
+            f"Read {some(self.records, 'record')} from {some(self.files, 'file')}: {self.added:,} new{rest}."
+        )
         if self.known_files:
-            text += f" Passed over {_some(self.known_files, 'file')} loaded before."
-        return text + (f" {_some(len(self.problems), 'file')} not loaded." if self.problems else "")
-
-
-def _some(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+            text += f" Passed over {some(self.known_files, 'file')} loaded before."
+        return text + (f" {some(len(self.problems), 'file')} not loaded." if self.problems else "")
 
 
 class _Entry(NamedTuple):

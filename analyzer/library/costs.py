@@ -18,6 +18,7 @@ from analyzer.library.observed import platforms_with_records
 from analyzer.library.platforms import Platforms
 from analyzer.settings import read_settings
 from collector.errors import FootfallError
+from collector.plurals import some
 from collector.tables import TOTAL, Row, Table, read_table
 
 if TYPE_CHECKING:
@@ -83,7 +84,7 @@ def load_costs(
             for cost in found:
                 (cost.currency,) = stated
         labels = ", ".join(map(year_label, sorted({cost.first_day for cost in found})))
-        said.append(f"{table.name}: {len(found):,} costs for {labels}.")
+        said.append(f"{table.name}: {some(len(found), 'cost')} for {labels}.")
         if empty := len(lines) - len(found):
             said.append(f"Left out for want of an amount: {empty:,}.")
         costs += found

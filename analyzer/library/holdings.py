@@ -15,6 +15,7 @@ from analyzer.library.platforms import Platforms
 from analyzer.reports.table import Column, Table
 from analyzer.usage.derive import match_holdings
 from collector.errors import FootfallError
+from collector.plurals import some
 from collector.tables import NO_VALUE, Row, read_table
 
 if TYPE_CHECKING:
@@ -70,7 +71,7 @@ def load_holdings(
         )
     replaced = _store(connection, package, keys)
 
-    said = [f'{table.name}: {len(keys):,} titles in the package "{package}"']
+    said = [f'{table.name}: {some(len(keys), "title")} in the package "{package}"']
     said[0] += f", in place of {replaced:,}." if replaced else "."
     if homeless := sum(holding.platform is None for holding in keys):
         said.append(f"With no title_url on a known platform: {homeless:,}. --platform names theirs.")

@@ -10,6 +10,7 @@ from analyzer.reports.definition import Report
 from analyzer.reports.filters import Filters
 from analyzer.reports.table import Column, Table
 from analyzer.usage.tables import platform_rows, scope_of, title_rows
+from collector.plurals import some
 
 if TYPE_CHECKING:
     from analyzer.database.connection import Connection
@@ -43,7 +44,7 @@ def unused(connection: Connection, filters: Filters) -> Table:
     found = connection.execute(query).fetchall()
     listed, hidden, hiding_platforms = found[0][:3]
     rows = [row[3:] for row in found if listed]
-    notes = [f"Subscribed titles with no use in the {days:,} day{'s' * (days > 1)} with records: {listed:,}."]
+    notes = [f"Subscribed titles with no use in the {some(days, 'day')} with records: {listed:,}."]
     if any(row[-1] is not None and row[-1] < 1 for row in rows):
         notes.append(
             "Where under 100% of a platform's use is traced to titles, the rest was encrypted or its URLs "

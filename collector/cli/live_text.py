@@ -4,6 +4,7 @@ from datetime import UTC, datetime, timedelta
 
 from collector.cli.summary import funnel_lines, size_text
 from collector.live.figures import Status
+from collector.plurals import some
 
 
 def _ago(moment: datetime | None) -> str:
@@ -38,7 +39,7 @@ def describe(status: Status) -> str:
         "Last packet": _ago(gauges.last_packet),
         "Last record": _ago(gauges.last_record),
         "Records": f"{status.records:,} ({size_text(status.spool_bytes)})",
-        "Spool backlog": f"{gauges.backlog_files:,} files ({size_text(gauges.backlog_bytes)}) in {status.spool}",
+        "Spool backlog": f"{some(gauges.backlog_files, 'file')} ({size_text(gauges.backlog_bytes)}) in {status.spool}",
         "CANNOT WRITE": status.spool_fault
         and f"{status.spool_fault}; {gauges.waiting_records:,} records wait",
         "RELOAD REFUSED": status.reload_fault,

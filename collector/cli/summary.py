@@ -4,6 +4,7 @@ import json
 
 from collector.cascade.funnel import KEPT, UNREADABLE, VERDICTS, Funnel
 from collector.cli.running import tell
+from collector.plurals import some
 
 
 def note_if_interpreted() -> None:
@@ -56,7 +57,7 @@ def print_summary(funnel: Funnel, records: int, spool_bytes: int, as_json: bool,
         f"\nRead {sum(counts):,} {unit} ({size_text(sum(sizes))}), of which {counts[UNREADABLE]:,} unreadable."
     )
     smaller = f": {reduction:,.0f} times smaller" if reduction and reduction >= 2 else ""
-    tell(f"Wrote {records:,} record{'s' * (records != 1)} ({size_text(spool_bytes)}){smaller}.")
+    tell(f"Wrote {some(records, 'record')} ({size_text(spool_bytes)}){smaller}.")
     if funnel.oddities:
         tell(
             "Also counted: "

@@ -9,6 +9,7 @@ import typer
 from collector.cli.options import AsJson, ConfigFile
 from collector.cli.running import new_app, printable, tell
 from collector.errors import FootfallError
+from collector.plurals import some
 
 if TYPE_CHECKING:
     from collector.template.library import Library
@@ -83,8 +84,10 @@ def check(
     for fault in found:
         print(printable(fault))
     if found:
-        raise FootfallError(f"{len(found)} fault{'s' * (len(found) != 1)} in the templates")
-    tell(f"{sum(len(file.body.examples) for file in files):,} examples in {len(files):,} files are right.")
+        raise FootfallError(f"{some(len(found), 'fault')} in the templates")
+    tell(
+        f"{some(sum(len(file.body.examples) for file in files), 'example')} in {some(len(files), 'file')}: all right."
+    )
 
 
 @app.command()

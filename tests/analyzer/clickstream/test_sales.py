@@ -64,7 +64,7 @@ def test_spreadsheets(db, orders, tmp_path):
     load_products(db, saved(["Catalogue"], ["Product ID", "Name", "Price"], [1001, "帐篷", 19.9]))
     load_products(db, saved(["Product ID", "Category"], ["1001.0", "Camping"], ["Exported today"]))
     assert load_orders(db, saved(["Order", "Date", "SKU", "Qty"], [7, date(2026, 3, 2), 1001, 2])).startswith(
-        "Loaded 1 orders worth 39.80"
+        "Loaded 1 order worth 39.80"
     )
     assert db.execute("SELECT code, name, category FROM products").fetchall() == [("1001", "帐篷", "Camping")]
 
