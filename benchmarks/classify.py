@@ -9,7 +9,7 @@ import time
 from collections.abc import Iterator
 from pathlib import Path
 
-from benchmarks.harness import BIN, Figure, check, timed
+from benchmarks.harness import BIN, Figure, check, fastest
 from collector.template.library import Library
 
 LONG = 64 << 10
@@ -27,10 +27,7 @@ def run(work: Path, scale: float, seed: int) -> Iterator[Figure]:
     examples = list(actions)
     for urls, target in ((examples[:1], "under 0.3 s"), (examples * int(300 * scale + 1), "")):
         (work / "urls").write_text("\n".join(urls) + "\n")
-        timing = min(
-            (timed([BIN / "collector", "classify"], stdin=work / "urls") for _ in range(3)),
-            key=lambda t: t.seconds,
-        )
+        timing = fastest([BIN / "collector", "classify"], stdin=work / "urls")
         check(
             "actions",
             [json.loads(line)["action"] for line in timing.stdout.split("\n")[:-1]],

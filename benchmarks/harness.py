@@ -69,5 +69,7 @@ def timed(
     return Timing(seconds, user + system, peak_kb / 1024, done.stdout, done.stderr)
 
 
-def fastest(command: Sequence[object], runs: int = 3, env: Mapping[str, str] | None = None) -> Timing:
-    return min((timed(command, env) for _ in range(runs)), key=lambda timing: timing.seconds)
+def fastest(
+    command: Sequence[object], runs: int = 3, env: Mapping[str, str] | None = None, stdin: Path | None = None
+) -> Timing:
+    return min((timed(command, env, stdin) for _ in range(runs)), key=lambda timing: timing.seconds)

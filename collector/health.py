@@ -9,11 +9,11 @@ import msgspec
 from msgspec.structs import replace
 
 from collector.cascade.funnel import Funnel
+from collector.record import EPOCH
 
 HEALTH_VERSION: Final = 1
 TALLIES_IN_LINE: Final = 25_000  # about 1.5 MB; ingest refuses a line of 4 MB
 HOUR: Final = timedelta(hours=1)
-EPOCH: Final = datetime(1970, 1, 1, tzinfo=UTC)
 
 Command = Literal["capture", "replay", "import"]
 Tallies = Mapping[tuple[int, str], Sequence[int]]  # (hours since 1970, platform): [matched, unmatched]

@@ -1,6 +1,6 @@
 """The behaviour record: the one thing that passes from collector to analyzer. See docs/record-format.md."""
 
-from datetime import datetime
+from datetime import UTC, datetime
 from typing import Final, Literal
 
 import msgspec
@@ -8,6 +8,7 @@ import msgspec
 FORMAT_VERSION: Final = 1
 RECORDS_SUFFIX: Final = ".jsonl.zst"
 HEALTH_SUFFIX: Final = ".health.zst"
+EPOCH: Final = datetime(1970, 1, 1, tzinfo=UTC)
 # A rule id that starts so marks an analytics event: a step or a search, sent beside a page view and itself none.
 EVENT_RULE: Final = "event/"
 # And so, a download from a host that publishers share. It is counted for the one that redirected to it.

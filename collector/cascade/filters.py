@@ -16,8 +16,6 @@ from collector.config import Config
 from collector.template.assets import is_dropped_asset
 from collector.template.library import Library
 
-__all__ = ["Cascade", "Watched"]
-
 HOUR_US: Final = 3_600_000_000
 
 

@@ -1,7 +1,7 @@
 """Where a hit loses everything that names a person, and becomes a record."""
 
 from collections.abc import Callable
-from datetime import UTC, datetime, timedelta
+from datetime import timedelta
 from typing import Any, Final, final
 
 from mypy_extensions import i64
@@ -13,9 +13,8 @@ from collector.cascade.referrers import Referrer
 from collector.cascade.visitors import Visitors
 from collector.cascade.watched import Watched
 from collector.config import Config
-from collector.record import FORMAT_VERSION, Record, Source
+from collector.record import EPOCH, FORMAT_VERSION, Record, Source
 
-EPOCH: Final = datetime(1970, 1, 1, tzinfo=UTC)
 MICROSECOND: Final = timedelta(microseconds=1)
 
 

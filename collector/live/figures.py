@@ -8,7 +8,8 @@ from datetime import datetime
 import msgspec
 
 from collector.cascade.funnel import VERDICTS, Funnel
-from collector.health import EPOCH, HEALTH_VERSION, HOUR, Counters, Gauges, Health, platform_hours
+from collector.health import HEALTH_VERSION, HOUR, Counters, Gauges, Health, platform_hours
+from collector.record import EPOCH
 
 # A field of Counters, "records" or "spool_bytes"; or ("count" or "size", a verdict); or ("oddity", its name).
 Key = str | tuple[str, int | str]

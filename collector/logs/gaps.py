@@ -4,10 +4,11 @@ import re
 from collections import Counter
 from typing import TypeVar
 
-from collector.cascade.filters import Cascade, Watched
+from collector.cascade.filters import Cascade
 from collector.cascade.hit import Hit
 from collector.cascade.ranges import packed_address
 from collector.cascade.tokens import mask_tokens
+from collector.cascade.watched import Watched
 from collector.logs.intake import Observer
 from collector.template import urls
 from collector.template.assets import is_dropped_asset

@@ -4,11 +4,12 @@ from typing import Final, final
 
 from mypy_extensions import i64, mypyc_attr
 
-from collector.cascade.filters import Cascade, Watched
+from collector.cascade.filters import Cascade
 from collector.cascade.funnel import CONTENT_TYPE, HOST, KEPT, TEMPLATE, UNREADABLE
 from collector.cascade.hit import Hit
 from collector.cascade.logins import group_name
 from collector.cascade.ranges import packed_address, range_set, true_client
+from collector.cascade.watched import Watched
 from collector.logs import fields
 from collector.logs.clock import UNREADABLE_TIME, Clock
 from collector.logs.inputs import Damaged
