@@ -38,7 +38,8 @@ class Mix:
     segment_bytes: int = packets.SEGMENT_BYTES
 
 
-CAMPUS = Mix()
+CAMPUS = Mix()  # a quarter is plain HTTP, as behind a TLS terminator
+ENCRYPTED = Mix(udp=4, http=3, tls=65, quic=28)  # like a campus's uplink today
 WITH_QUIC = Mix(udp=0, quic=1)
 ALL_WATCHED_HTTP = Mix(udp=0, tls=0, watched=1, largest_transfer=40_000)
 TINY_PACKETS = Mix(udp=0, largest_transfer=3000, segment_bytes=10)  # 64-byte frames
