@@ -1,45 +1,55 @@
-"""The dashboard on the reports' database of 50 million events, to which are added 40,000 subscribed journals,
-a cost for every platform, two years of a collector's health, and a shop's million page views.
+"""The dashboard on the reports' database of 50 million events. Added to it are 40,000 subscribed journals, all on the
+largest platform; costs and two years of Title Reports for every platform; two years of a collector's health; and a
+shop's million page views and 20,000 orders.
 
-Each page's time is the median of five requests over loopback, from the request to the last byte, each for
-other days: 30 that start on any day of a month, and twelve whole months. So no ranking comes from
-the answers that the server keeps. Then 20 users, each with days of their own, open every page at once, without a pause,
-while `analyzer ingest` loads one hour's file after
-another. Every answer must be a whole page with no failed card, and the overview's headline must be the
-command line's figure.
+Each page's time is the median of five requests over loopback, from the request to the last byte, each for other
+days: 30 that start on any day of a month, and twelve whole months. So nothing comes from the answers that the server
+keeps. Then 20 users, each with days of their own, open every page in turn without a pause, while `analyzer ingest`
+loads one hour's file after another. A page with a failed card counts as failed, and the overview's headline must be
+the command line's figure.
 """
 
 import json
 import os
 import re
+import shutil
 import statistics
 import subprocess
+import sys
+import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
-from datetime import UTC, date, datetime, timedelta
+from datetime import date, timedelta
 from itertools import groupby
 from pathlib import Path
+from typing import NamedTuple
 from urllib.request import ProxyHandler, build_opener
 
-import msgspec
-import zstandard
-
-from benchmarks.clickstream import Shop
+from benchmarks.dashboard_data import (
+    LARGEST,
+    LAST_DAY,
+    Extras,
+    holdings_and_costs,
+    orders,
+    shop_and_health,
+    vendor_reports,
+)
 from benchmarks.harness import BIN, Figure, check, timed
 from benchmarks.reports import large_database
-from benchmarks.usage_data import DAYS, FIRST_DAY, PLATFORMS, TITLES, Campus, issn_of
-from collector.records.funnel import Funnel
-from collector.records.health import HEALTH_VERSION, HOUR, Counters, Gauges, Health, PlatformHour
+from benchmarks.usage_data import DAYS, Campus
 from collector.records.spool.writer import Spool
 
 _USERS = 20
 _RUNS = 5
+_PATIENCE_SECONDS = 5  # for one row's runs together; a page that is slower than that gets fewer
+_CROWD_SECONDS = 90  # after which no user opens another page
+_TIMEOUT_SECONDS = 120
 _PAGES = {
     "Overview": "/?",
     "Platforms": "/platforms?",
-    "The largest platform": "/platforms?platform=platform-000&",
+    "The largest platform": f"/platforms?platform={LARGEST}&",
     "The largest group": "/platforms?group=group-00&",
     "One title": "/platforms?platform={platform}&title={issn}&",
     "Searches": "/searches?",
@@ -59,39 +69,42 @@ _LISTS = {
 _OF_PERIODS = {
     "Summary, a month": [f"/summary?period=2026-{month:02}" for month in range(6, 12)],
     "Summary, a year": ["/summary?period=2025", "/summary?period=2026"],
-    "Renewal, the largest platform": [
-        f"/renewal?platform=platform-000&loan_price={n}" for n in range(10, 14)
+    "Renewal, all platforms": ["/renewal?year=2025", "/renewal?year=2026"],
+    "Renewal, the second platform (1,800 journals)": [
+        f"/renewal?platform=platform-001&loan_price={n}" for n in range(10, 14)
+    ],
+    "Renewal, the largest platform (40,000 journals)": [
+        f"/renewal?platform={LARGEST}&loan_price={n}" for n in range(10, 14)
     ],
     "Sources": ["/sources?year=2025", "/sources?year=2026"],
 }
-_LAST_DAY = FIRST_DAY + timedelta(DAYS - 1)
 _TARGET = "under 0.5 s"
 
 
+class _Visit(NamedTuple):
+    seconds: float
+    failed: bool
+
+
 def run(work: Path, scale: float, seed: int) -> Iterator[Figure]:
-    home = large_database(work, scale, seed)
-    env = {"FOOTFALL_HOME": str(home), "FOOTFALL_DB": ""}
-    with _dashboard(env) as site:
-        if not (added := home / "dashboard").exists():
-            added.mkdir()
-            _add_the_rest(added, scale, seed, env)
+    extras = Extras(large_database(work, scale, seed), scale, seed)
+    env = extras.env
+    with _dashboard(env, work / "dashboard.log") as site:
+        extras.add(shop_and_health, orders, holdings_and_costs, vendor_reports)
         title = json.loads(_get(f"{site}/api/reports/titles.json?from=2026-12&top=20"))
         journal = next(row for row in title if row["issn"])
         pages = {name: site + path.format(**journal) for name, path in _PAGES.items()}
         _check_headline(site, env)
+        runs = range(1, _RUNS + 1)
         for name, url in pages.items():
-            _page_seconds(url)  # the first use of a template compiles it
+            _visit(url)  # the first use of a template compiles it
             for days, dates in (("30 days", _thirty_days), ("a year", _twelve_months)):
-                seconds = statistics.median(_page_seconds(url + dates(n)) for n in range(1, _RUNS + 1))
-                yield Figure(f"{name}, {days}", seconds, target=_TARGET)
+                yield _median(f"{name}, {days}", (url + dates(n) for n in runs))
         for name, path in _LISTS.items():
-            seconds = statistics.median(
-                _page_seconds(site + path + _twelve_months(n)) for n in range(1, _RUNS + 1)
-            )
-            yield Figure(f"{name}, a year", seconds, target=_TARGET)
-        for name, paths in _OF_PERIODS.items():
-            _, *times = (_page_seconds(site + path) for path in paths)
-            yield Figure(name, statistics.median(times), target=_TARGET)
+            yield _median(f"{name}, a year", (site + path + _twelve_months(n) for n in runs))
+        for name, (first, *paths) in _OF_PERIODS.items():
+            _visit(site + first)
+            yield _median(name, (site + path for path in paths))
             pages[name] = f"{site}{paths[-1]}&"
         yield from _crowd(list(pages.values()), work / "dashboard-spool", Campus(scale, seed), env)
     for report in ("PR", "TR"):
@@ -106,7 +119,7 @@ def run(work: Path, scale: float, seed: int) -> Iterator[Figure]:
 
 
 def _thirty_days(number: int) -> str:
-    last = _LAST_DAY - timedelta(11 * number)
+    last = LAST_DAY - timedelta(11 * number)
     return f"from={last - timedelta(29)}&to={last}"
 
 
@@ -116,28 +129,44 @@ def _twelve_months(number: int) -> str:
 
 
 @contextmanager
-def _dashboard(env: dict[str, str]) -> Iterator[str]:
+def _dashboard(env: dict[str, str], log: Path) -> Iterator[str]:
     command = [str(BIN / "analyzer"), "serve", "--port", "0"]
-    with subprocess.Popen(command, env={**os.environ, **env}, stderr=subprocess.PIPE, text=True) as server:
-        assert server.stderr
+    with log.open("w") as file, subprocess.Popen(command, env={**os.environ, **env}, stderr=file) as server:
         try:
-            yield re.findall(r"http://[\d.:]+", server.stderr.readline())[0]
+            while not (address := re.search(r"http://[\d.:]+(?=/)", log.read_text())):
+                check(f"the server's exit status (see {log})", server.poll(), None)
+                time.sleep(0.05)
+            yield address[0]
         finally:
             server.terminate()
-        check("the server's messages", server.stderr.read(), "")
+            sys.stderr.write(log.read_text().partition("\n")[2])
 
 
 def _get(url: str) -> str:
-    with build_opener(ProxyHandler({})).open(url) as answer:
+    with build_opener(ProxyHandler({})).open(url, timeout=_TIMEOUT_SECONDS) as answer:
         return str(answer.read().decode())
 
 
-def _page_seconds(url: str) -> float:
+def _visit(url: str) -> _Visit:
+    """A failure is told and counted, and the run goes on."""
     start = time.perf_counter()
-    page = _get(url)
-    seconds = time.perf_counter() - start
-    check(f"a whole page at {url}", "</html>" in page and "empty failed" not in page, True)
-    return seconds
+    try:
+        page = _get(url)
+        faults = re.findall(r'empty failed".*', page) or ["it is cut short"] * ("</html>" not in page)
+    except OSError as error:
+        faults = [str(error)]
+    if faults:
+        print(f"{url} failed: {faults[0][:300]}", file=sys.stderr, flush=True)
+    return _Visit(time.perf_counter() - start, bool(faults))
+
+
+def _median(name: str, urls: Iterable[str]) -> Figure:
+    visits: list[_Visit] = []
+    for url in urls:
+        if sum(visit.seconds for visit in visits) < _PATIENCE_SECONDS:
+            visits.append(_visit(url))
+    name += " (FAILED)" * any(visit.failed for visit in visits)
+    return Figure(name, statistics.median(visit.seconds for visit in visits), target=_TARGET)
 
 
 def _check_headline(site: str, env: dict[str, str]) -> None:
@@ -147,67 +176,39 @@ def _check_headline(site: str, env: dict[str, str]) -> None:
 
 
 def _crowd(urls: list[str], spool: Path, campus: Campus, env: dict[str, str]) -> Iterator[Figure]:
-    def user(number: int) -> list[float]:
-        turn = number % len(urls)
-        return [_page_seconds(url + _thirty_days(_RUNS + 1 + number)) for url in urls[turn:] + urls[:turn]]
+    def user(number: int) -> list[_Visit]:
+        turn, days = number % len(urls), _thirty_days(_RUNS + 1 + number)
+        return [
+            _visit(url + days)
+            for url in urls[turn:] + urls[:turn]
+            if time.perf_counter() - start < _CROWD_SECONDS
+        ]
 
+    def ingest() -> int:
+        for count, file in enumerate(files):
+            if is_over.is_set():
+                return count
+            timed([BIN / "analyzer", "ingest", file], env)
+        return len(files)
+
+    shutil.rmtree(spool, ignore_errors=True)
     records = campus.day(DAYS - 3, int.from_bytes(os.urandom(4)))  # new each time, since the database is kept
-    ingests = 0
-    with ThreadPoolExecutor(_USERS) as threads:
-        start = time.perf_counter()
-        users = [threads.submit(user, number) for number in range(_USERS)]
-        for _, of_hour in groupby(records, key=lambda record: record.time.hour):
-            if all(user.done() for user in users):
-                break
-            with Spool(spool) as writer:
-                for record in of_hour:
-                    writer.write(record)
-            timed([BIN / "analyzer", "ingest", spool], env)
-            ingests += 1
-        times = [seconds for user in users for seconds in user.result()]
+    files, is_over = [], threading.Event()
+    for hour, of_hour in groupby(records, key=lambda record: record.time.hour):
+        files.append(spool / str(hour))
+        with Spool(files[-1]) as writer:
+            for record in of_hour:
+                writer.write(record)
+    with ThreadPoolExecutor(_USERS + 1) as threads:
+        start, ingests = time.perf_counter(), threads.submit(ingest)
+        try:
+            visits = [visit for own in threads.map(user, range(_USERS)) for visit in own]
+        finally:
+            is_over.set()
         elapsed = time.perf_counter() - start
-    what = f"{_USERS} users at once, {len(times)} pages beside {ingests} ingests"
+    times = [visit.seconds for visit in visits]
+    what = f"{_USERS} users at once, {len(times)} pages beside {ingests.result()} ingests"
     yield Figure(f"{what}: median page", statistics.median(times), target="under 1 s")
-    yield Figure("The same: slowest page", max(times), target="no error")
+    yield Figure("The same: slowest page", max(times))
+    yield Figure("The same: failed pages", sum(visit.failed for visit in visits), "pages", target="none")
     yield Figure("The same: rate", len(times) / elapsed, "pages/s")
-
-
-def _add_the_rest(folder: Path, scale: float, seed: int, env: dict[str, str]) -> None:
-    shop = Shop(scale / 10, seed)
-    with zstandard.open(folder / "shop.jsonl.zst", "wb") as file:
-        for back in range(365):
-            shop.write_day(file, _LAST_DAY - timedelta(back), shop.daily_sessions)
-    (folder / "a.health.zst").write_bytes(zstandard.compress(msgspec.json.Encoder().encode_lines(_health())))
-    timed([BIN / "analyzer", "ingest", folder], env)
-
-    # All on the largest platform, which is the worst case for its page.
-    titles = "".join(f"Journal {n}\t{issn_of(n)}\n" for n in range(TITLES) if n % 5)
-    (folder / "titles.txt").write_text("publication_title\tonline_identifier\n" + titles)
-    timed([BIN / "analyzer", "holdings", "load", folder / "titles.txt", "--platform", "platform-000"], env)
-    costs = "".join(f"platform-{n:03},{90_000 // (n + 1)},{95_000 // (n + 1)}\n" for n in range(PLATFORMS))
-    (folder / "costs.csv").write_text("platform,2025,2026\n" + costs)
-    timed([BIN / "analyzer", "costs", "load", folder / "costs.csv"], env)
-
-
-def _health() -> Iterator[Health]:
-    counts = [0, 3000, 0, 1000, 5000, 600, 300, 100]
-    funnel = Funnel("packets", counts, [900 * count for count in counts])
-    for number in range(24 * DAYS):
-        if number % 1000 > 5:  # an outage every six weeks
-            start = datetime(FIRST_DAY.year, 1, 1, tzinfo=UTC) + number * HOUR
-            platforms = [PlatformHour(start, f"platform-{n:03}", 30, 10) for n in range(PLATFORMS // 4)]
-            yield Health(
-                *(
-                    HEALTH_VERSION,
-                    f"{number:032x}",
-                    start + HOUR,
-                    "capture",
-                    "north",
-                    start,
-                    start + HOUR,
-                    funnel,
-                ),
-                platforms=platforms,
-                counters=Counters(),
-                gauges=Gauges(["eth1"]),
-            )

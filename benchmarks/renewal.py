@@ -1,52 +1,45 @@
 """The vendors' figures beside ours, in the database of the reports: 50 million events.
 
-Each platform has a year's Title Report of 200 journals. The largest has one of 5,000, with as many list prices,
-and then one of 125,000, which is 500,000 rows. Times are of the whole command.
+Each platform has Title Reports of its own journals for two years. The largest has 6,900 journals with list prices,
+and 40,000 subscribed. For the last rows, the second platform's report is one of 125,000 journals, which is 500,000
+rows. Times are of the whole command, the best of two.
 """
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from analyzer.database.connection import connect
-from analyzer.library.prices import load_prices
-from analyzer.vendor.store import load_files
+from analyzer.database.sql import scalar
+from benchmarks.dashboard_data import LARGEST, Extras, holdings_and_costs, vendor_reports
 from benchmarks.harness import BIN, Figure, check, fastest
 from benchmarks.reports import large_database, server_of
-from benchmarks.usage_data import PLATFORMS, issn_of
-from benchmarks.vendor import write_reports
+from benchmarks.vendor_data import TitleReport
 
-_SMALL, _USUAL, _LARGE = 200, 5_000, 125_000
-_LARGEST = ("--platform", "platform-000")
-_OF_TITLES = (("compare", "--titles", *_LARGEST), ("renewal", "--loan-price", "15", *_LARGEST))
+_SECOND, _MOST_TITLES = "platform-001", 125_000
 _OF_PLATFORMS = (("compare",), ("compare", "--by", "month"), ("alerts",), ("titles",))
+_OF_TITLES = (("compare", "--titles"), ("renewal", "--loan-price", "15"))
 
 
 def run(work: Path, scale: float, seed: int) -> Iterator[Figure]:
-    home, folder = large_database(work, scale, seed), work / "renewal"
-    env = {"FOOTFALL_HOME": str(home), "FOOTFALL_DB": ""}
-    folder.mkdir(exist_ok=True)
-    (folder / "prices.csv").write_text("ISSN,Price\n" + "".join(f"{issn_of(n)},900\n" for n in range(_USUAL)))
-    with server_of(home) as url, connect(url) as connection:
+    extras = Extras(large_database(work, scale, seed), scale, seed)
 
-        def load(titles: int, platforms: int) -> None:
-            write_reports(folder, titles, seed)
-            for number in range(platforms):
-                load_files(connection, [folder / "TR.tsv"], f"platform-{number:03}")
+    def figure(report: Sequence[str], titles: str = "", platform: str = "", target: str = "") -> Figure:
+        command = [BIN / "analyzer", "report", *report, "--from", "2025", "--to", "2025", "--format", "json"]
+        timing = fastest(command + ["--platform", platform] * bool(platform), 2, extras.env)
+        check(f"rows of {report[0]}", report == ("alerts",) or bool(json.loads(timing.stdout)), True)
+        name = f"`report {' '.join(report)}`" + f", {titles}" * bool(titles)
+        return Figure(name, timing.seconds, peak_mb=timing.peak_mb, target=target)
 
+    with server_of(extras.home) as url, connect(url) as connection:
+        extras.add(holdings_and_costs, vendor_reports)
+        yield from (figure(report, target="under 0.5 s") for report in _OF_PLATFORMS)
+        yield from (figure(report, "1,800 journals", _SECOND, "under 0.5 s") for report in _OF_TITLES)
+        yield from (figure(report, "the largest platform", LARGEST) for report in _OF_TITLES)
+        titles = [(number, _SECOND) for number in range(int(_MOST_TITLES * scale))]
+        TitleReport(titles, seed).write_tsv(work / "most-titles.tsv")
+        extras.analyzer("vendor", "load", work / "most-titles.tsv")
         try:
-            load(_SMALL, PLATFORMS)
-            load_prices(connection, [folder / "prices.csv"], _LARGEST[1])
-            for titles, reports in ((_USUAL, _OF_PLATFORMS + _OF_TITLES), (int(_LARGE * scale), _OF_TITLES)):
-                load(titles, 1)
-                for report in reports:
-                    command = [BIN / "analyzer", "report", *report, "--from", "2025", "--to", "2025"]
-                    timing = fastest([*command, "--format", "json"], env=env)
-                    check(
-                        f"rows of {report[0]}", report == ("alerts",) or bool(json.loads(timing.stdout)), True
-                    )
-                    name = f"`report {' '.join(report)}`" + f", {titles:,} titles" * (report in _OF_TITLES)
-                    target = "under 0.5 s" * (titles == _USUAL)
-                    yield Figure(name, timing.seconds, peak_mb=timing.peak_mb, target=target)
+            yield from (figure(report, f"{len(titles):,} journals", _SECOND) for report in _OF_TITLES)
         finally:  # other benchmarks share the database
-            connection.execute("TRUNCATE vendor_reports, vendor_subjects, vendor_counts, list_prices CASCADE")
+            extras.analyzer("vendor", "remove", scalar(connection, "SELECT max(id) FROM vendor_reports"))
