@@ -7,6 +7,9 @@ from analyzer.database.sql import Sql, compose, load_sql
 from analyzer.usage.tables import Scope, platform_rows, title_rows
 
 LEAST_TRACED = 0.95  # every platform has a few pages that name no title
+# These give a journal the same ISSN in its home page's URL and in every article's. On others, such as IOP's, the
+# home page may have the print ISSN and the articles the online one.
+ONE_ISSN_PLATFORMS = ["sciencedirect"]
 
 
 def tracing_parts(scope: Scope) -> dict[str, Sql]:
@@ -14,5 +17,7 @@ def tracing_parts(scope: Scope) -> dict[str, Sql]:
     rows = {"title_rows": title_rows(scope), "platform_rows": platform_rows(scope)}
     return {
         "tracing": compose(load_sql(__file__, "tracing"), **rows),
-        "doubt": compose(load_sql(__file__, "doubt"), least_traced=LEAST_TRACED),
+        "doubt": compose(
+            load_sql(__file__, "doubt"), least_traced=LEAST_TRACED, one_issn_platforms=ONE_ISSN_PLATFORMS
+        ),
     }

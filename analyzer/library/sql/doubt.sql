@@ -11,7 +11,7 @@ CASE
             CASE WHEN NOT is_book OR length(online_id) = 13 THEN 'isbn' END,
             CASE WHEN is_book OR length(coalesce(online_id, print_id)) = 9 THEN 'all_issns' END,
             -- A record gives one ISSN, which may be the one that the file leaves out.
-            CASE WHEN is_book OR has_url_issn OR print_id <> online_id
+            CASE WHEN is_book OR print_id <> online_id OR has_url_issn AND platform = ANY({one_issn_platforms}::text[])
                 OR 'issn:' || coalesce(online_id, print_id) IN (SELECT identifier FROM catalogue_keys) THEN 'issn' END,
             CASE WHEN is_book OR title_id IS NOT NULL AND 'code' = ANY(kbart_kinds)
                 OR 'issn:' || coalesce(online_id, print_id) IN (

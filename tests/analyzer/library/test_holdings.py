@@ -124,6 +124,19 @@ def test_a_slug_names_a_title_and_an_unplaced_one_leaves_the_rest_in_doubt(hold,
     assert "another kind of id" in report("unused", doubtful="1").records()[0]["doubt"]
 
 
+@pytest.mark.parametrize(
+    ("platform", "home", "unused"),
+    [
+        ("iopscience", "https://iopscience.iop.org/journal", ["Water"]),
+        ("sciencedirect", "https://www.sciencedirect.com/science/journal", ["Soil", "Water"]),
+    ],
+)
+def test_a_strange_issn_may_be_the_other_one_of_a_journal(hold, load, report, platform, home, unused):
+    hold(f"Soil|0317-8471||{home}/0317-8471|||", f"Water|0378-5955|1050-124X|{home}/0378-5955|||")
+    load([record(platform=platform, issn="2049-3630")])
+    assert titles(report("unused")) == unused
+
+
 def test_a_code_that_no_table_has_explained_may_be_any_journal(hold, load, report):
     hold(SOIL, WATER)
     load([record(platform="wiley", item="10.1002/soil.1"), record("search", platform="wiley")])
