@@ -10,6 +10,10 @@ UPDATE events SET kind = 'background', rule = 'site/metadata'
 WHERE template_set = 'site' AND kind = 'hit' AND step IS NULL
     AND url IN ('/robots.txt', '/ads.txt', '/sitemap.xml', '/manifest.json');
 
+-- The path of a referrer on the same site, which is stored as host/path. Of any other it is null.
+CREATE FUNCTION referrer_path(referrer text) RETURNS text LANGUAGE sql IMMUTABLE PARALLEL SAFE
+RETURN CASE WHEN strpos(referrer, '/') > 0 THEN left(substr(referrer, strpos(referrer, '/')), 500) END;
+
 -- Why the request is no navigation, as far as it shows by itself; or null. A template's word comes first,
 -- then the server's and the browser's, and last the look of the URL.
 CREATE FUNCTION background_reason(event events) RETURNS text LANGUAGE sql IMMUTABLE PARALLEL SAFE
@@ -21,6 +25,9 @@ RETURN CASE
     WHEN event.fetch_dest = 'document' THEN NULL
     WHEN event.fetch_dest IS NOT NULL THEN 'Sec-Fetch-Dest'
     WHEN event.kind = 'background' THEN 'rule ' || event.rule
+    -- A form that fills a cart is redirected, or shows its own page again. Any other answer went to a script.
+    WHEN event.method = 'POST' AND event.step IN ('cart', 'favourite') AND event.content_type IS NULL
+        AND referrer_path(event.referrer) IS DISTINCT FROM page_path(event.url) THEN 'posted step'
 END;
 
 -- No rule of the website's own template fits it.
@@ -49,10 +56,6 @@ RETURN is_site_request(event) AND (
             OR coalesce(event.status, 200) NOT IN (302, 303)
                 AND (event.kind = 'background' OR event.content_type = 'application/json'))
 );
-
--- The path of a referrer on the same site, which is stored as host/path. Of any other it is null.
-CREATE FUNCTION referrer_path(referrer text) RETURNS text LANGUAGE sql IMMUTABLE PARALLEL SAFE
-RETURN CASE WHEN strpos(referrer, '/') > 0 THEN left(substr(referrer, strpos(referrer, '/')), 500) END;
 
 -- What page_views.step holds where the view is no step.
 CREATE FUNCTION no_step() RETURNS "char" LANGUAGE sql IMMUTABLE PARALLEL SAFE RETURN '-'::"char";

@@ -108,6 +108,21 @@ def test_a_redirected_step_counts_without_being_a_view(db, load):
     assert report(db, "products", "views", "carts") == [(3, 3)]
 
 
+@pytest.mark.parametrize("step", ["cart", "favourite"])
+def test_a_step_posted_by_a_script_is_no_view(db, load, step):
+    posted = {"step": step, "method": "POST", "status": 200, "rule": step}
+    load(
+        [
+            get("/add", 0, "script", page="/p/1", **posted),
+            get("/add", 0, "no referrer", **posted),
+            get("/shown", 0, "typed", page="/p/1", content_type="text/html", **posted),
+            get("/p/1", 0, "own form", page="/p/1", **posted),
+        ]
+    )
+    assert pages(db) == {"/shown": 1, "/p/1": 1}
+    assert report(db, "funnel", "sessions", steps=step) == [(4,)]
+
+
 def test_a_campaign_survives_a_redirect(db, load):
     advert = {"referrer": "www.bing.com", "campaign": "spring", "campaign_medium": "cpc", "status": 302}
     load([get("/en/", 1, referrer="www.bing.com"), get("/en/", MINUTE, "bo", referrer="www.bing.com")])
