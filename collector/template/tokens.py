@@ -28,6 +28,27 @@ SCIENTIFIC_NAME: Final = re.compile(
     + rb"|[A-Z][a-z]{1,5}[A-Z]{0,4}\d{1,2}[A-Z]?\d{0,2}[Gg]\d{5,8}"  # a gene's locus
     rb"|(?:H[1-4][AB]?K\d{1,3}(?:me[1-3]|ac|ub)-?)+"  # histone marks
 )
+# What people join into long terms: CD4CD25FoxP3, p38MAPK-NFkB-IL6, iPhone15ProMax256GB. The lists are model-written.
+_SYMBOL: Final = (
+    rb"(?:CD|IL-?|C[CX]{1,2}[RL]|TLR|STAT|JAK|NLRP|BRCA|CDK|CYP|HDAC|SIRT|SMAD|ERK|Erk|HER|TP|Th|Nrf|Bcl-?|Ly|Gr|Klf"
+    rb"|Fox[A-Za-z]|FOX[A-Z]|Sox|SOX|Oct|Cas|MyD|PD-?L?|CTLA|HIF-?|MMP|SARS-?CoV-?|RTX|GTX|DDR|USB|Gen|VGG|YOLOv)"
+    rb"\d{1,4}(?:R[AO]|[a-c](?![a-z]))?"
+    rb"|MAPK|NF-?[kK]B|PI3K|mTORC?|AMPK|A[Kk][Tt]|TNF|TGF|IFN|VEGF|PTEN|Wnt|Myc|HLA|MHC|CRISPR|[a-z]{0,3}[RD]NA|H\d\d?N\d"
+    rb"|(?:EGFR|[KNH]RAS|BRAF)(?:[A-Z]\d{2,3}[A-Z])?|p\d\d|high|low|dim|neg|pos"
+    rb"|Pro|Max|Air|Mac|Pad|(?:Res)?Net\d{0,3}|iPhone|\d{1,4}(?:[GT]B|[GM]?Hz|mAh|inch)"
+)
+_SYLLABLE: Final = (
+    rb"(?:[bcfgp][lr]|[cpstw]h|[dt]r|s[cpt]|[b-df-hk-npr-tv-z])?(?:[aeiouy]|ai|e[aeu]|i[aeo]|o[ou])"
+)
+_WORD: Final = (
+    rb"(?=[A-Z][a-z]{3}|[a-z]{5})(?i:%b)(?:[lmnrs]?%b){0,5}(?:ck|n[gkdt]|st|[bcdgklmnprstx])?(?![a-z])"
+    % (
+        _SYLLABLE,
+        _SYLLABLE,
+    )
+)
+_APART: Final = rb"(?<![^_-])(?:[A-Z]{3,5}\d{0,2}|(?:(?:%b)[\dx]{0,2}){2,6})(?![^_-])" % _ELEMENT
+TERM: Final = re.compile(rb"%b|%b|%b\d{0,2}|[_-]" % (_APART, _SYMBOL, _WORD))
 PADDED_BASE64: Final = re.compile(rb"[A-Za-z0-9+/]{15,}={1,2}")
 
 OTHER: Final = 0
@@ -76,8 +97,13 @@ def is_random_word(word: bytes) -> bool:
     if len(word) < SHORTEST_SEARCHED_TOKEN:
         return False
     return PADDED_BASE64.fullmatch(word) is not None or any(
-        _is_random_code(code) for code in TOKEN_CHARACTERS.findall(word)
+        _is_random_code(code) and not _is_made_of_terms(code) for code in TOKEN_CHARACTERS.findall(word)
     )
+
+
+def _is_made_of_terms(code: bytes) -> bool:
+    """A token has a term here and there by chance, but not in three quarters of its length."""
+    return len(TERM.sub(b"", code)) * 4 <= len(code)
 
 
 def _is_random_code(code: bytes) -> bool:

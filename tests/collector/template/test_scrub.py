@@ -58,6 +58,7 @@ def test_a_secret_beside_a_search_goes(record_of):
     BSYNRYMUTXBXSQ-UHFFFAOYSA-N 10.1039/c9ta01234a 10.1371/journal.pone.0123456 iphone15promax256gb
     XMLHttpRequestEventTarget verification/validation 2,3,7,8-tetrachlorodibenzo-p-dioxin 图书馆电子资源使用统计分析
     Li7La3Zr2O12 Bi2Sr2CaCu2O8 TraesCS1A02G000100 H3K27me3H3K4me3
+    CD4CD25FoxP3 CD4CD25CD127 CD44highCD24low p38MAPK-NFkB-IL6 iPhone15ProMax256GB GalaxyS24Ultra512GB
     Fe3O4@SiO2 PR6019.O9U4.1922 arXiv:2410.01598v2 password""".split(),  # noqa: SIM905
 )
 def test_a_real_search_survives(record_of, words):
