@@ -31,6 +31,8 @@ from collector.wire.volume import MAX_HANDSHAKE_BYTES
 _LONGEST_MS = 0x7FFFFFFF
 # What a TLS client sends if it asks for nothing: with a classic hello, and with a post-quantum key share.
 _BARE_CLIENT_BYTES = (range(1, 701), range(1700, 2301))
+# QUIC pads each datagram that has an Initial packet to 1,200 bytes (RFC 9000, 14.1), and a handshake has up to four.
+_BARE_QUIC_CLIENT_BYTES = (range(1200, 6001),)
 _BARE_SERVER_BYTES = range(1, 8001)
 
 
@@ -172,11 +174,10 @@ class SensorIntake(Intake):
 
 
 def _is_unused(totals: Totals) -> bool:
-    """Whether each side sent as much as a TLS handshake takes, and no more."""
-    return (
-        totals.is_tcp
-        and (totals.bytes_down or 0) in _BARE_SERVER_BYTES
-        and any((totals.bytes_up or 0) in sizes for sizes in _BARE_CLIENT_BYTES)
+    """Whether each side sent as much as a handshake takes, and no more."""
+    bare = _BARE_CLIENT_BYTES if totals.is_tcp else _BARE_QUIC_CLIENT_BYTES
+    return (totals.bytes_down or 0) in _BARE_SERVER_BYTES and any(
+        (totals.bytes_up or 0) in sizes for sizes in bare
     )
 
 

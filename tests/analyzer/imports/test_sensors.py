@@ -83,6 +83,14 @@ def test_a_connection_with_no_more_than_a_handshake_s_bytes_is_no_visit(totals, 
     assert totals(tmp_path / "ssl.log") == [(5, None, None)]
     sizes = [(581, 4200), (1950, 5100), (1200, 4800), (600, 90_000)]
     ends = [conn(n, down, orig_bytes=up) for n, (up, down) in enumerate(sizes, 1)]
-    ends += [conn(5, 5000, proto="udp"), conn(6, second=60, client="10.1.0.1")]
+    ends += [conn(5, 15_000, proto="udp"), conn(6, second=60, client="10.1.0.1")]
     (tmp_path / "conn.log").write_text(as_tsv("conn", ends))
-    assert totals(tmp_path / "conn.log") == [(4, 6000 + 90_600 + 7000 + 502_000, None)]
+    assert totals(tmp_path / "conn.log") == [(4, 6000 + 90_600 + 17_000 + 502_000, None)]
+
+
+def test_an_unused_quic_connection_is_no_visit(totals, tmp_path):
+    (tmp_path / "ssl.log").write_text(as_tsv("ssl", [ssl(n, second=60 * n + 0.02) for n in range(1, 5)]))
+    sizes = [(2700, 5200), (5300, 7100), (3200, 26_000), (9000, 7000)]
+    ends = [conn(n, down, orig_bytes=up, proto="udp") for n, (up, down) in enumerate(sizes, 1)]
+    (tmp_path / "conn.log").write_text(as_tsv("conn", ends))
+    assert totals(tmp_path) == [(2, 29_200 + 16_000, None)]
