@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from datetime import date, timedelta
+from typing import Any
 
 from analyzer.clickstream.revenue import CURRENCY, choose_revenue
 from analyzer.clickstream.selection import NO_PAGE_VIEWS, TAKES, select
@@ -10,6 +11,7 @@ from analyzer.database.sql import compose, identifiers, load_sql, scalar
 from analyzer.reports.coverage.feeds import read_coverage
 from analyzer.reports.definition import Report
 from analyzer.reports.filters import Filters, Option
+from analyzer.reports.groups import unlisted_note
 from analyzer.reports.table import Column, Row, Table, counts
 from collector.cascade.privacy.geography import country_code
 
@@ -65,9 +67,9 @@ def campaigns(connection: Connection, filters: Filters) -> Table:
     names = ["campaign", "source", "medium"] if filters.options["sources"] else ["campaign"]
     condition = "campaign || source || medium <> ''" if filters.options["sources"] else "campaign <> ''"
     table = _arrivals(connection, filters, "promotion", names, condition)
-    return (
-        table if table.rows else replace(table, notes=["No session came by a link with utm_campaign in it."])
-    )
+    if table.notes == [NO_PAGE_VIEWS]:
+        return replace(table, notes=["No session came by a link with utm_campaign in it."])
+    return table
 
 
 def _arrivals(
@@ -80,10 +82,18 @@ def _arrivals(
         "dimension": identifiers(f"{dimension}s"),
         "names": identifiers(*names),
         "condition": compose(condition),
+        "is_listed": selection.is_listed(dimension, names),
         **revenue.parts,
     }
-    query = load_sql(__file__, "arrivals")
-    rows = selection.rows(connection, query, parts=parts, channel=filters.options.get("channel"))
+
+    def ask(query: str) -> list[Any]:
+        channel = filters.options.get("channel")
+        return selection.rows(connection, load_sql(__file__, query), parts=parts, channel=channel)
+
+    rows = ask("arrivals")
+    if selection.group:
+        subject = "a referrer" if dimension == "channel" else "a campaign"
+        selection.notes.extend(unlisted_note(ask("unlisted_arrivals")[0][0], "sessions", subject))
     columns = [*map(Column, names), *_SESSIONS, Column("orders", "count"), revenue.column]
     return selection.table_by_period(columns, rows, *revenue.notes)
 

@@ -16,7 +16,14 @@ from typing import TYPE_CHECKING, Any
 
 from psycopg.sql import Placeholder
 
-from analyzer.clickstream.model import COMPUTED_KEYS, CONTENT_KEYS, DIMENSIONS, FACTS, OPTIONAL_KEYS, Fact
+from analyzer.clickstream.model import (
+    COMPUTED_KEYS,
+    CONTENT_DIMENSIONS,
+    DIMENSIONS,
+    FACTS,
+    OPTIONAL_KEYS,
+    Fact,
+)
 from analyzer.clickstream.revenue import mixed_currencies, order_currencies
 from analyzer.clickstream.selection import NO_PAGE_VIEWS, Selection, readable_path, select
 from analyzer.database.sql import Sql, all_of, compose, for_each, identifiers, joined, load_sql, scalar
@@ -59,11 +66,11 @@ def cube(
     if len(by) > MAX_DIMENSIONS or len(set(by)) < len(by):
         raise FootfallError(f"--by takes up to {MAX_DIMENSIONS} dimensions, each once")
     fact = choose_fact(fact, [*by, *where], measures)
-    content = [name for name in [*by, *where] if DIMENSIONS[name].key in CONTENT_KEYS]
+    content = [name for name in [*by, *where] if name in CONTENT_DIMENSIONS]
     if content and (filters.group or "group" in [*by, *where]):
         raise FootfallError(
             f"{content[0]} does not go with a group, as it could show what one person looked at; "
-            "the reports pages, paths and products take --group"
+            "the reports pages, paths, products, channels and campaigns take --group"
         )
     chosen = FACTS[fact]
     measures = list(dict.fromkeys(measures)) or [name for name, m in chosen.measures.items() if m.default]

@@ -6,6 +6,7 @@ from analyzer.database.connection import Connection
 from analyzer.database.sql import compose, identifiers, load_sql
 from analyzer.reports.definition import Report
 from analyzer.reports.filters import Filters, Option
+from analyzer.reports.groups import sharing_rule
 from analyzer.reports.table import Column, Row, Table
 from collector.common.errors import FootfallError
 
@@ -29,7 +30,11 @@ def funnel(connection: Connection, filters: Filters) -> Table:
     traits["campaign"] = traits["campaign"] and traits["campaign"].lower()
     split = filters.options["split"]
     selection = select(connection, filters)
-    parts = {"split": identifiers(split) if split else compose("''::text")}
+    by_campaign = bool(traits["campaign"]) or split == "campaign"
+    parts = {
+        "split": identifiers(split) if split else compose("''::text"),
+        "is_listed": selection.is_listed("promotion", ["campaign"]) if by_campaign else compose("true"),
+    }
     query = load_sql(__file__, "funnel")
     rows: list[Row] = []
     for value, reached in selection.rows(
@@ -40,7 +45,7 @@ def funnel(connection: Connection, filters: Filters) -> Table:
             (*label, step, now, now / reached[0], before - now, (before - now) / before if before else None)
             for step, before, now in zip(steps, [reached[0], *reached], reached, strict=False)
         ]
-    notes = []
+    notes = [sharing_rule("a campaign")] if by_campaign and selection.group else []
     if split or any(traits.values()):
         query = "SELECT max(session_day) FROM daily_journeys WHERE {where} AND channel IS NULL"
         if last := selection.rows(connection, query, "session_day")[0][0]:

@@ -89,8 +89,9 @@ COMPUTED_KEYS = {
     "label_id": "coalesce(label_id, 0)",
 }
 OPTIONAL_KEYS = frozenset({"first_day", "product_id", "next_page_id", "label_id"})  # 0 stands for none
-# These tell what somebody looked at, so they do not go with a group.
-CONTENT_KEYS = frozenset({"page_id", "next_page_id", "entry_page_id", "exit_page_id", "product_id"})
+# These tell what somebody looked at, or what led them there, so they do not go with a group.
+_CONTENT_KEYS = ("page_id", "next_page_id", "entry_page_id", "exit_page_id", "product_id", "promotion_id")
+CONTENT_DIMENSIONS = ("referrer", *(name for name, its in DIMENSIONS.items() if its.key in _CONTENT_KEYS))
 
 
 def _count(part: str) -> Measure:

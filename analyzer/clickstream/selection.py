@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 from urllib.parse import unquote
 
-from analyzer.database.sql import Sql, all_of, compose, identifiers
+from analyzer.database.sql import Sql, all_of, compose, identifiers, load_sql
 from analyzer.reports.filters import Filters
-from analyzer.reports.groups import Group, chosen_group
+from analyzer.reports.groups import SMALLEST_GROUP, Group, chosen_group
 from analyzer.reports.periods import period_label, period_start
 from analyzer.reports.sites import sites_named
 from analyzer.reports.table import Column, Row, Table
@@ -55,6 +55,20 @@ class Selection:
         period = period_start(self.filters.by, day)
         statement = compose(query, where=self.where(day), period=period, **parts or {})
         return connection.execute(statement, self.parameters | more, binary=True).fetchall()
+
+    def is_listed(self, dimension: str, names: Sequence[str]) -> Sql:
+        """Whether these columns of a "channel" or "promotion" may be shown. A link can tell as much as a page."""
+        if not self.group or names == ["channel"]:
+            return compose("true")
+        shared = compose(
+            load_sql(__file__, "shared_arrivals"),
+            names=identifiers(*names),
+            key=identifiers(f"{dimension}_id"),
+            dimension=identifiers(f"{dimension}s"),
+            where=self.where(),
+            least=SMALLEST_GROUP,
+        )
+        return compose("({names}) IN ({shared})", names=identifiers(*names), shared=shared)
 
     def table(
         self, columns: Sequence[Column], rows: Sequence[Row], *notes: str, empty: str = NO_PAGE_VIEWS

@@ -2,8 +2,9 @@
 
 1. Which groups are named is settled for each month from all of its visitors, and kept in `group_labels`. Every
    report and view reads that table, so no filter or range of days changes the answer.
-2. Under a group, a query, title, item or page is listed only if enough of the group's visitors share it. Rows of totals
-   carry a 16-bit tag of each person for this. Equal tags can make people seem fewer, and never more.
+2. Under a group, a query, title, item, page, campaign or referrer is listed only if enough of the group's visitors
+   share it. Rows of totals carry a 16-bit tag of each person for this. Equal tags can make people seem fewer,
+   and never more.
 
 The platforms and one's own websites are settled apart: their figures are never added up, and five people on the
 website do not hide a group's only reader of journals.
@@ -192,10 +193,14 @@ def shared_keys(uses: Iterable[tuple[Integers, Integers]]) -> NDArray[np.int64]:
     return keys[people >= SMALLEST_GROUP]
 
 
-def unlisted_note(count: int, what: str, subject: str) -> list[str]:
-    """The one total of what a ranking leaves out under a group. `subject` is "an item" or the like."""
-    rule = (
+def sharing_rule(subject: str) -> str:
+    """`subject` is "an item" or the like."""
+    return (
         f"Under a group, {subject} is listed only if {SMALLEST_GROUP} of its visitors share it, "
         "in months that are not pruned."
     )
-    return [f"{rule} The group's {what} that are not listed: {count:,}."] if count else []
+
+
+def unlisted_note(count: int, what: str, subject: str) -> list[str]:
+    """The one total of what a ranking leaves out under a group."""
+    return [f"{sharing_rule(subject)} The group's {what} that are not listed: {count:,}."] if count else []

@@ -7,7 +7,7 @@ from typing import Any, Self
 from werkzeug.datastructures import MultiDict
 
 from analyzer.clickstream.cube import ALL, condition_text, split_conditions
-from analyzer.clickstream.model import CONTENT_KEYS, DIMENSIONS, FACTS
+from analyzer.clickstream.model import CONTENT_DIMENSIONS, DIMENSIONS, FACTS
 from analyzer.reports.filters import Option
 from analyzer.web.answers import Answer
 from analyzer.web.charts import Heat, heat
@@ -50,9 +50,7 @@ class Pivot:
     def allows(self, *dimensions: str) -> bool:
         """Whether the cube has the measure by these dimensions, under the conditions."""
         names = {*dimensions, *(name for name, _ in self._conditions if name in DIMENSIONS)}
-        if (self.has_group or "group" in names) and any(
-            DIMENSIONS[name].key in CONTENT_KEYS for name in names
-        ):
+        if (self.has_group or "group" in names) and not names.isdisjoint(CONTENT_DIMENSIONS):
             return False
         return any(self.measure in fact.measures and names <= {*fact.dimensions} for fact in FACTS.values())
 
@@ -65,7 +63,7 @@ class Pivot:
         """With which pivot.js narrows the menus as `allows` would."""
         return {
             "facts": [[*fact.measures, *fact.dimensions] for fact in FACTS.values()],
-            "content": [name for name, dimension in DIMENSIONS.items() if dimension.key in CONTENT_KEYS],
+            "content": CONTENT_DIMENSIONS,
             "fixed": [name for name, _ in self._conditions if name in DIMENSIONS],
             "has_group": self.has_group,
         }

@@ -13,7 +13,7 @@ named AS (
         sum(seconds) AS seconds, sum(conversions) AS conversions, sum(orders) AS orders, sum(revenue) AS revenue,
         row_number() OVER (PARTITION BY period ORDER BY sum(sessions) DESC, sum(page_views) DESC, {names}) AS place
     FROM by_key JOIN {dimension} ON id = key
-    WHERE {condition}
+    WHERE {condition} AND {is_listed}
     GROUP BY period, {names}
 )
 SELECT period, {names}, sessions::bigint, page_views::bigint, bounces::bigint, bounces / nullif(sessions, 0)::float,

@@ -3,7 +3,7 @@
 WITH journeys AS MATERIALIZED (
     SELECT {split} AS split, steps, sum(sessions) AS sessions
     FROM daily_journeys
-    WHERE {where} AND {split} IS NOT NULL
+    WHERE {where} AND {split} IS NOT NULL AND {is_listed}
         AND (%(channel)s::text IS NULL OR channel = %(channel)s)
         AND (%(campaign)s::text IS NULL OR campaign = %(campaign)s)
         AND (%(device)s::text IS NULL OR device = %(device)s)

@@ -98,7 +98,7 @@ def doings(person, group, day, subject):
         did("search", 0, query=f"{subject} query"),
         did("fulltext", 1, item=f"{subject}-item", issn="1234-5679"),
         did("fulltext", 3, item=f"{subject}-refused", status=403),
-        did("page", 5, url=f"/{subject}/a", **SITE),
+        did("page", 5, url=f"/{subject}/a", campaign=subject, referrer=f"{subject}.example", **SITE),
         did("page", 6, url=f"/{subject}/b", step="product", product=f"{subject}-product", **SITE),
         did("search", 7, url="/find", query=f"{subject} site", **SITE),
     ]
@@ -149,10 +149,12 @@ def random_filters(report, chance):
         "under": ["/dementia"],
         "page": ["/dementia/a"],
         "depth": ["1"],
+        "campaign": ["dementia"],
+        "channel": ["referral"],
     }
     if report.name == "cube":
         choices |= {
-            "by": ["group", "page", "group,day", "group,entry_page"],
+            "by": ["group", "page", "group,day", "group,entry_page", "campaign", "group,referrer"],
             "where": ["group=other", "page=/dementia/a"],
         }
     given = {"group": chance.choice(["other", "other", "Law", "Art", "Sanskrit", "(none)"])}
@@ -193,8 +195,11 @@ def test_no_report_tells_the_two_worlds_apart_so_no_subtraction_can(worlds):
                 assert "dementia" not in str(rows) and "bankruptcy" not in str(rows), (name, given)
             answered.update([name] if rows else [])
     assert answered >= {"usage", "groups", "items", "denials", "searches", "terms", "pages", "paths", "cube"}
-    for view in VIEWS:
-        first, second = (sorted(db.execute(f"SELECT * FROM {view}").fetchall()) for db in worlds)
+    for view in (
+        "SELECT * FROM group_usage_by_month",
+        "SELECT day, group_name, sum(sessions), sum(page_views) FROM daily_totals GROUP BY 1, 2",
+    ):
+        first, second = (sorted(db.execute(view).fetchall()) for db in worlds)
         assert first == second and first, view
 
 
@@ -239,12 +244,21 @@ def test_no_range_of_days_changes_which_groups_are_named(worlds):
         ("pages", "page", ["/common/a", "/common/b", "/find"], 10),
         ("paths", "page", ["/common/a", "/common/b"], 10),
         ("products", "product", ["common-product"], 5),
+        ("campaigns", "campaign", ["common"], 5),
     ],
 )
 def test_what_five_share_is_listed_and_the_rest_is_one_total(worlds, name, column, listed, unlisted):
     table = find_report(name).run(worlds[0], {"group": "Law", "to": "2025-03"})
     assert sorted(row[column] for row in table.records()) == listed
     assert any(note.endswith(f"not listed: {unlisted}.") for note in table.notes)
+
+
+def test_a_lone_readers_campaign_and_referrer_do_not_show_under_a_group(worlds):
+    law = {"group": "Law", "to": "2025-03"}
+    assert ask(worlds[0], "channels", "referrer", referrers="1", **law) == [("common.example",)]
+    assert ask(worlds[0], "funnel", "campaign", split="campaign", steps="product", **law) == [("common",)]
+    assert ask(worlds[0], "funnel", "sessions", campaign="bankruptcy", steps="product", **law) == []
+    assert ask(worlds[0], "funnel", "sessions", campaign="bankruptcy", steps="product") == [(5,)]
 
 
 def test_the_cube_refuses_pages_under_a_group(worlds):
