@@ -17,6 +17,7 @@ A_HALF: Final = 0x48
 A_BYTE: Final = 0x50
 A_ANCILLARY: Final = 0x20
 A_FROM_M: Final = 0x60
+A_LENGTH: Final = (0x80, 0)  # of the packet
 A_FROM_X: Final = (0x87, 0)
 X_CONSTANT: Final = 0x01
 X_FROM_M: Final = 0x61
@@ -44,7 +45,7 @@ REJECT_ALL: Final = _INSTRUCTION.pack(RETURN, 0, 0, 0)
 
 
 def skip(size: int) -> list[Step]:
-    """Moves X on, at the cost of A."""
+    """Moves X on, and leaves it in A too, as does the next."""
     return [A_FROM_X, (ADD, size), X_FROM_A]
 
 

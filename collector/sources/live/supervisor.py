@@ -21,7 +21,7 @@ from collector.records.record import HEALTH_SUFFIX
 from collector.records.spool.files import FOLDER_MODE
 from collector.records.spool.live import LiveSpool
 from collector.sources.live.health_log import HealthLog
-from collector.sources.live.kernel_filter import wanted_by
+from collector.sources.live.kernel_filter import Wanted, wanted_by
 from collector.sources.live.links import read_link
 from collector.sources.live.stats import Status, WorkerStats
 from collector.sources.live.status import StatusSocket
@@ -29,6 +29,7 @@ from collector.sources.live.systemd import notify
 from collector.sources.live.taps import Tap, check_interfaces
 from collector.sources.live.worker import Setup
 from collector.sources.live.worker_process import SIGNALS, WorkerProcess
+from collector.wire.http.pairing import HTTP_ON_HTTPS_PORT
 
 if TYPE_CHECKING:
     from collector.sources.live.metrics import Metrics
@@ -50,6 +51,7 @@ class Supervisor:
         name = config.name or f"{socket.gethostname()}:{'+'.join(settings.interfaces)}"
         self._setup = Setup(config, load_key(), name)
         self._wanted = wanted_by(self._setup.cascade)
+        self._cuts_tls = True
         writable_folder(folder, FOLDER_MODE)
         self._health_spool = LiveSpool(folder, HEALTH_SUFFIX, settings.rotate_seconds)
         self._health_log = HealthLog(name, settings.interfaces, self._health_spool, settings.rotate_seconds)
@@ -111,6 +113,7 @@ class Supervisor:
         if any(self._errors.values()):
             self._health_log.add_link_down(elapsed)
         self._watch_links()
+        self._watch_cut()
         self._watch_workers(now)
         self._watch_spool()
         if self._metrics:
@@ -151,11 +154,21 @@ class Supervisor:
             self._taps[tap.name] = tap
             for worker in self._workers:
                 worker.attach(tap)
-            tap.admit(self._wanted)
+            tap.admit(self._wanted, self._cuts_tls)
         for name, reason in errors.items():
             if reason != self._errors.get(name):
                 self._log(f"Waiting for {name}: {reason}." if reason else f"Capturing on {name}.")
         self._errors = errors
+
+    def _admit(self, wanted: Wanted) -> None:
+        for tap in self._taps.values():
+            tap.admit(wanted, self._cuts_tls)
+
+    def _watch_cut(self) -> None:
+        if self._cuts_tls and self._health_log.totals.counts["anomaly", HTTP_ON_HTTPS_PORT]:
+            self._cuts_tls = False
+            self._admit(self._wanted)
+            self._log("A watched host serves plain HTTP on port 443, so that port is now read in full.")
 
     def _receive(self, worker: WorkerProcess) -> None:
         if report := worker.receive():
@@ -197,13 +210,11 @@ class Supervisor:
             config = replace(config, capture=self._settings, name=self._setup.config.name)
             setup = Setup(config, self._setup.key, self._setup.name)
             wanted = wanted_by(setup.cascade)
-            for tap in self._taps.values():
-                tap.admit(wanted)
+            self._admit(wanted)
         except (FootfallError, OSError) as error:
             self._reload_error = str(error)
             self._log(f"Not reloaded, so the old configuration and templates stay: {error}")
-            for tap in self._taps.values():
-                tap.admit(self._wanted)
+            self._admit(self._wanted)
             return
         self._setup, self._wanted, self._reload_error = setup, wanted, ""
         for worker in self._workers:

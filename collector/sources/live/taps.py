@@ -98,9 +98,9 @@ class Tap:
         if fanout == "addresses":
             _attach(first, _SOL_PACKET, _PACKET_FANOUT_DATA, fanout_program(self._link.ethernet))
 
-    def admit(self, wanted: Wanted) -> None:
+    def admit(self, wanted: Wanted, cuts_tls: bool) -> None:
         """Sets the kernel filter. Nothing arrives before the first call."""
-        program = filter_program(wanted, self._link.ethernet, self._link.loopback)
+        program = filter_program(wanted, self._link.ethernet, self._link.loopback, cuts_tls)
         if not self._open:
             self._link = read_link(self.name) or self._link
             self._open = True

@@ -13,7 +13,7 @@ from collector.records.funnel import KEPT
 from collector.wire.flows import Flow
 from collector.wire.http.events import MESSAGE_OVERHEAD, HttpListener, Request, Response
 from collector.wire.http.head import REQUEST_TIMEOUT, SWITCHING_PROTOCOLS, Head
-from collector.wire.packet import NO_SEQUENCE, SEQUENCE_MASK, ahead
+from collector.wire.packet import HTTPS_PORT, NO_SEQUENCE, SEQUENCE_MASK, ahead
 from collector.wire.stats import SECOND, UNDECIDED, Stats
 from collector.wire.tcp.reassembly import FAR, NEVER
 
@@ -24,6 +24,8 @@ UNKNOWN_SIDE: Final = -1
 STATUS_LINE_BYTES: Final = 12  # both at least
 REQUEST_LINE_BYTES: Final = 14
 INTERIM_BYTES: Final = 32  # a shorter gap can have held only a 100 Continue
+HTTP_ON_HTTPS_PORT: Final = "http_on_https_port"  # an anomaly, on which live capture acts
+BAD_REQUEST: Final = 400  # what a TLS server says to plain HTTP
 
 
 def _lacks(acknowledged: i64, place: i64) -> bool:
@@ -226,6 +228,14 @@ class Pairing:
         self._stats.buffered_bytes -= request.held
         if request.lost:
             return
+        if (
+            request.site is not None
+            and response is not None
+            and self._flow.port(1 - self.client) == HTTPS_PORT
+            and not request.is_connect
+            and response.status != BAD_REQUEST
+        ):
+            self._stats.anomaly(HTTP_ON_HTTPS_PORT)
         verdict = self._listener.on_exchange(request, response)
         # With no response there are no packets of its own, so it takes none from a request that was kept.
         if not self.encrypted and (response is not None or self._flow.verdict != KEPT):

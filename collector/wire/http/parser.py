@@ -102,6 +102,11 @@ class MessageParser(BodyParser):
         if self._state != OPAQUE:
             self._lose_track()
 
+    def reads_whole_segments(self) -> bool:
+        """Outside plain HTTP, a message is looked for only where a segment starts."""
+        pairing = self._pairing
+        return self._state != LOST or not (pairing.client == UNKNOWN_SIDE or pairing.encrypted)
+
     def _mark_lost_request(self) -> None:
         request = Request(self.position, NO_SEQUENCE, self._message_time, self.stats.clock)
         request.lost = True

@@ -1,6 +1,6 @@
 """A QUIC connection: the name in its hello, once, and for a watched host its volume."""
 
-from typing import Final, final
+from typing import TYPE_CHECKING, Final, final
 
 from librt.strings import read_i64_le
 from mypy_extensions import i64, mypyc_attr
@@ -10,8 +10,8 @@ from collector.wire.ip.fragments import PIECE_OVERHEAD, contiguous
 from collector.wire.packet import Packet
 from collector.wire.quic.packets import (
     INITIAL,
+    LONG_HEADER_BIT,
     ZERO_RTT,
-    InitialKeys,
     LongHeader,
     crypto_frames,
     has_long_header,
@@ -21,13 +21,17 @@ from collector.wire.stats import SECOND, Stats
 from collector.wire.tls.hello import MAX_HELLO_BYTES, Hello, hello_random, server_name
 from collector.wire.visit import IDLE_QUIC_VISIT, Visit
 
+if TYPE_CHECKING:
+    from collector.wire.quic.keys import InitialKeys
+
 IDLE: Final = 60 * SECOND  # its close is encrypted; browsers give up after 30 s of silence
 MAX_PIECES: Final = 256  # Chrome cuts a hello into about twenty
 MAX_OPENINGS: Final = 8  # a client with one socket may open several connections at once
 MAX_REMEMBERED: Final = 32
 KEYS_BYTES: Final = 2000  # the cipher library's objects
 RETRY_DELAY: Final = 3 * SECOND
-FINGERPRINT_BYTES: Final = 24  # past any connection id, into the ciphertext
+FINGERPRINT_BYTES: Final = 32  # past any connection id, into the ciphertext; live capture keeps no more
+MIN_FINGERPRINT_BYTES: Final = 24
 # A client's datagram that is shorter holds acknowledgements and flow control.
 MIN_REQUEST_BYTES: Final = 80
 # A browser's first request is longer, since none of its headers is in the compression table yet.
@@ -48,7 +52,7 @@ def _remember(latest: list[bytes], value: bytes) -> None:
 class Opening:
     """A hello whose name has not come yet."""
 
-    def __init__(self, keys: InitialKeys, time: i64) -> None:
+    def __init__(self, keys: "InitialKeys", time: i64) -> None:
         self.keys = keys
         self.time = time
         self.pieces: list[tuple[int, bytes]] = []
@@ -77,6 +81,9 @@ class QuicConnection(FlowParser):
         self._answer_bytes: i64 = 0  # from the server, after the handshake
         self._fingerprint_0: i64 = 0  # of each side's last datagram
         self._fingerprint_1: i64 = 0
+
+    def prefetch(self) -> i64:
+        return self._client ^ self._fingerprint_1 ^ len(self._openings)
 
     def packet(self, packet: Packet, side: i64) -> None:
         data, at, end = packet.data, packet.start, packet.end
@@ -110,10 +117,12 @@ class QuicConnection(FlowParser):
 
     def _is_copy(self, packet: Packet, side: i64) -> bool:
         """Whether the mirror doubled the datagram. QUIC itself never sends the same ciphertext twice."""
-        data, start, end = packet.data, packet.start, packet.end
-        if end - start < FINGERPRINT_BYTES:
+        data, end = packet.data, min(packet.end, packet.start + FINGERPRINT_BYTES)
+        if end - packet.start < MIN_FINGERPRINT_BYTES:
             return False
-        fingerprint = read_i64_le(data, end - 8) ^ read_i64_le(data, start + FINGERPRINT_BYTES - 8) >> 1
+        if data[packet.start] >= LONG_HEADER_BIT:  # with two ids, it may not have ended yet
+            end = packet.end
+        fingerprint = read_i64_le(data, end - 8) ^ read_i64_le(data, end - 16) >> 1 ^ packet.length
         if side:
             last, self._fingerprint_1 = self._fingerprint_1, fingerprint
         else:
@@ -131,6 +140,9 @@ class QuicConnection(FlowParser):
                 return
         if header.target_id in self._spent_ids:
             return
+        # Many runs see no QUIC, and the cipher library's 18 ms are a tenth of a small replay.
+        from collector.wire.quic.keys import InitialKeys
+
         opening = Opening(InitialKeys(header.version, header.target_id), time)
         frames = opening.keys.open(header)
         if frames is not None:  # or it is the server's, or a client's whose first packet we missed

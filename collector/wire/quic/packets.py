@@ -1,6 +1,5 @@
-"""QUIC long-header packets. Initial ones are opened with the public keys of RFC 9001 and RFC 9369."""
+"""QUIC's headers, and the frames of an Initial packet (RFC 9000 and RFC 9369)."""
 
-import hmac
 from typing import Final, final
 
 from mypy_extensions import i64
@@ -14,15 +13,10 @@ SALT_2: Final = bytes.fromhex("0dede3def700a6db819381be6e269dcbf9bd2ed9")
 MIN_PACKET_BYTES: Final = 21  # RFC 9000, 10.3
 MAX_ID_BYTES: Final = 20
 SAMPLE_BYTES: Final = 16
-SECRET_BYTES: Final = 32
-KEY_BYTES: Final = 16
-IV_BYTES: Final = 12
 MAX_NUMBER_BYTES: Final = 4  # of a packet number
 # In a packet's first byte
 LONG_HEADER_BIT: Final = 0x80
 FIXED_BIT: Final = 0x40
-PROTECTED_BITS: Final = 0x0F
-NUMBER_LENGTH_BITS: Final = 0x03
 
 # Packet types as version 1 numbers them; version 2 adds one (RFC 9369, 3.2).
 INITIAL: Final = 0
@@ -97,52 +91,6 @@ class LongHeader:
             and self.end <= end
             and len(self.target_id) <= MAX_ID_BYTES
         )
-
-
-def _expand(secret: bytes, label: bytes, size: int) -> bytes:
-    """HKDF-Expand-Label (RFC 8446, 7.1), which for one block is a single HMAC."""
-    label = b"tls13 " + label
-    info = bytes([0, size, len(label)]) + label + b"\0"
-    return hmac.digest(secret, info + b"\1", "sha256")[:size]
-
-
-@final
-class InitialKeys:
-    """The client's, which come from the connection id that it first chose (RFC 9001, 5.2)."""
-
-    def __init__(self, version: i64, connection_id: bytes) -> None:
-        # Imported at the first QUIC packet: many runs see none, and its 18 ms are a tenth of a small replay.
-        from cryptography.hazmat.primitives.ciphers import Cipher, algorithms, modes
-        from cryptography.hazmat.primitives.ciphers.aead import AESGCM
-
-        self.version = version
-        self.connection_id = connection_id
-        salt, prefix = (SALT_1, b"quic ") if version == VERSION_1 else (SALT_2, b"quicv2 ")
-        secret = _expand(hmac.digest(salt, connection_id, "sha256"), b"client in", SECRET_BYTES)
-        self._payload = AESGCM(_expand(secret, prefix + b"key", KEY_BYTES))
-        self._iv = int.from_bytes(_expand(secret, prefix + b"iv", IV_BYTES), "big")
-        self._mask = Cipher(
-            algorithms.AES(_expand(secret, prefix + b"hp", KEY_BYTES)), modes.ECB()
-        ).encryptor()
-
-    def open(self, packet: LongHeader) -> bytes | None:
-        """The packet's frames; None if these are not its keys."""
-        from cryptography.exceptions import InvalidTag
-
-        data, at = packet.data, packet.number_at
-        sample_at = at + MAX_NUMBER_BYTES
-        mask: bytes = self._mask.update(data[sample_at : sample_at + SAMPLE_BYTES])  # RFC 9001, 5.4
-        first = i64(data[packet.start]) ^ (i64(mask[0]) & PROTECTED_BITS)
-        size = (first & NUMBER_LENGTH_BITS) + 1
-        number = int.from_bytes(data[at : at + size], "big") ^ int.from_bytes(mask[1 : 1 + size], "big")
-        header = bytes([first]) + data[packet.start + 1 : at] + number.to_bytes(size, "big")
-        try:
-            frames: bytes = self._payload.decrypt(
-                (self._iv ^ number).to_bytes(IV_BYTES, "big"), data[at + size : packet.end], header
-            )
-        except InvalidTag:
-            return None
-        return frames
 
 
 def crypto_frames(frames: bytes) -> list[tuple[int, bytes]]:

@@ -63,6 +63,10 @@ class Stream:
         """The bytes at `position` will never come."""
         raise NotImplementedError
 
+    def reads_whole_segments(self) -> bool:
+        """Whether anything is lost if a segment lacks its end."""
+        raise NotImplementedError
+
     def place_of(self, sequence: i64) -> i64:
         return self.reach + ahead(sequence, self.reach)
 
@@ -146,7 +150,8 @@ class Stream:
         while self.position - place < end - start and not self.paused:
             self.consume(data, start + self.position - place, end)
         if self.position < place + length and not self.paused:
-            self.stats.anomaly("payload_cut")
+            if self.reads_whole_segments():
+                self.stats.anomaly("payload_cut")
             self._skip_to(place + length)
 
     def _skip_to(self, place: i64) -> None:
@@ -169,7 +174,7 @@ class Stream:
         ):
             return
         held.insert(index, segment)
-        self._charge(len(segment.data) + SEGMENT_OVERHEAD)
+        self._charge(segment.length + SEGMENT_OVERHEAD)  # as sent, so that a cut changes no decision
         if self.position == NOWHERE and self._held_bytes > MAX_HELD_WITHOUT_HANDSHAKE:
             self.stop_waiting()
         while self._held_bytes > MAX_HELD_BYTES:
@@ -197,7 +202,7 @@ class Stream:
                 segment.acknowledged,
             )
             if not self.paused:
-                self._charge(-len(segment.data) - SEGMENT_OVERHEAD)
+                self._charge(-segment.length - SEGMENT_OVERHEAD)
                 used += 1
         if used:
             self._held = held[used:] or None

@@ -28,6 +28,8 @@ def execute(program, frame, protocol=0, packet_type=0):
             x = memory[k] if code == 0x61 else k if code == 0x01 else a
         elif code == 0x20:
             a = {ANCILLARY: protocol, ANCILLARY + 4: packet_type}[k]
+        elif code == 0x80:
+            a = len(frame)
         elif code == 0x60:
             a = memory[k]
         else:

@@ -6,11 +6,14 @@ import signal
 import socket
 import subprocess
 import time
+from random import Random
 
 import pytest
 
+from analyzer.demo.packets import Route, tcp_frames, tls_turns
 from benchmarks.testbed import wait_until
 from tests.collector.sources.live.frames import (
+    SERVER,
     WRAPPINGS,
     downloads,
     fragmented,
@@ -39,6 +42,26 @@ def test_every_packet_is_accounted_for(bed, capture, send, home):
     counts = [summary[name] for name in ("link_packets", "filtered_packets", "packets", "kernel_drops")]
     assert counts == [1500, 180, 1320, 0]
     assert summary["stages"][3]["bytes_out"] == sum(map(len, kept))
+
+
+def test_ciphertext_takes_little_room_until_its_port_shows_plain_http(capture, send, home):
+    collector = capture()
+    turns = tls_turns(Random(1), "link.springer.com", 4_200_000)
+    worker = collector.pids()[1]
+
+    def send_to_stopped_worker(client, turns):
+        os.kill(worker, signal.SIGSTOP)
+        send(list(tcp_frames(Route(client, SERVER, 40000, 443), Random(1), turns)))
+        os.kill(worker, signal.SIGCONT)
+
+    send_to_stopped_worker("127.1.1.1", turns)
+    send(downloads([1], port=443))
+    collector.wait_for("plain HTTP on port 443")
+    assert json.loads(run("collector", "status", "--json").stdout)[0]["counters"]["kernel_drops"] == 0
+    send_to_stopped_worker("127.1.1.2", tls_turns(Random(2), "example.org", 4_200_000))
+    assert collector.stop()["kernel_drops"] > 0
+    visits = [record for record in spooled(home / "spool") if record["action"] == "visit"]
+    assert sum(record["bytes"] for record in visits) == len(turns[1][1] + turns[3][1])
 
 
 @pytest.mark.parametrize("fanout", ["addresses", "connections"])
