@@ -69,13 +69,13 @@ def caveats(evidence: Evidence, outcome: Outcome, has_prices: bool) -> Iterator[
     )
     if not (evidence.our_pairs or evidence.vendor_pairs):
         yield "There is no trend: it needs a period of at most twelve months, and like figures for the year before."
-    if all(title.holding is None for title in evidence.titles):
+    if all(title.holding is None for case in evidence.cases for title in case.titles):
         yield "No holdings are loaded, so the titles are those that were used or have a list price, in the deal or not."
     if not has_prices:
         yield "No list prices are loaded (`analyzer prices load`)."
-    if unknown := outcome.of(UNKNOWN):
+    if unknown := outcome.of(UNKNOWN).titles:
         yield (
-            f"The choice is unknown for {counted(len(unknown), 'title')}, for want of a list price or of a full count. "
+            f"The choice is unknown for {counted(unknown, 'title')}, for want of a list price or of a full count. "
             "The total allows for both the least and the most that those could cost."
         )
     yield (

@@ -1,7 +1,7 @@
 """`report compare`: the vendor's requests beside ours, for the same months and the same kinds of title."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from datetime import date
 from typing import NamedTuple
@@ -22,7 +22,7 @@ from analyzer.renewal.months import (
     set_apart,
     whole_month_scope,
 )
-from analyzer.renewal.titles import NO_USE, Title, find_doubts, joined_titles
+from analyzer.renewal.titles import NO_USE, Title, Use, find_doubts, joined_titles
 from analyzer.renewal.volume import volume_table
 from analyzer.reports.definition import Report
 from analyzer.reports.filters import Filters, Option, Period
@@ -192,39 +192,46 @@ def _by_title(connection: Connection, scope: Scope, stretches: list[_Stretch], f
     read = [(month, part) for month, part in parts if month.is_read]
     titles = joined_titles(connection, scope, read, parts, metrics=REQUESTS)
 
-    def size(title: Title) -> int:
-        return max(sum(use.requests for use in side.values()) for side in (title.ours, title.vendor))
-
     traced = sum(use.requests for title in titles for use in title.ours.values())
     seen = sum(month.seen.requests for month, _ in read)
-    titles = sorted(filter(size, titles), key=lambda title: (-size(title), title.labels[0], title.platform))
-    titles = titles[: filters.top]
+    ranks = [
+        (-size, title.name or title.labels[0], title.platform, place)
+        for place, title in enumerate(titles)
+        if (size := max(_requests(title.ours), _requests(title.vendor)))
+    ]
+    titles = [titles[rank[-1]] for rank in sorted(ranks)[: filters.top]]
     if read:
         days = [month.first_day for month, _ in read]
         unseen = (title for title in titles if not title.ours)
         find_doubts(connection, replace(scope, start=min(days), end=next_month(max(days))), unseen)
-    by_part: defaultdict[int, list[Title]] = defaultdict(list)
-    for title in titles:
-        for part in title.ours.keys() | title.vendor.keys():
-            by_part[part].append(title)
-    places = {id(title): place for place, title in enumerate(titles)}
-    ranked = [
-        (stretches[part].label[:-1], places[id(title)], row)
-        for part, own in by_part.items()
-        for title, row in zip(own, _title_rows(stretches[part], part, own), strict=True)
-    ]
+    by_part: defaultdict[int, list[int]] = defaultdict(list)
+    for place, title in enumerate(titles):
+        for part in title.ours | title.vendor:
+            by_part[part].append(place)
+    by_label: defaultdict[tuple[str, ...], dict[int, Row]] = defaultdict(dict)
+    for part, places in by_part.items():
+        made = _title_rows(stretches[part], part, [titles[place] for place in places])
+        by_label[stretches[part].label[:-1]].update(zip(places, made, strict=True))
+    rows = [own[place] for _, own in sorted(by_label.items()) for place in sorted(own)]
     notes = [_METHOD]
     if seen > traced:
         notes.append(
             f"{seen - traced:,} of our {seen:,} requests name no title, so a title's may be too low."
         )
     columns = [*period_columns(filters.by), Column("platform"), *TITLE_COLUMNS, *_FIGURES, Column("remark")]
-    return Table(columns, [row for *_, row in sorted(ranked, key=lambda each: each[:2])], notes)
+    return Table(columns, rows, notes)
+
+
+def _requests(uses: Mapping[int, Use]) -> int:
+    total = 0
+    for use in uses.values():
+        total += use.requests
+    return total
 
 
 def _title_rows(stretch: _Stretch, part: int, titles: Sequence[Title]) -> Iterator[Row]:
     months, scale, shares, is_read = stretch.months, stretch.scale("title"), stretch.shares, stretch.is_read
-    general = list(_remarks(stretch, "title"))
+    general = "; ".join(_remarks(stretch, "title"))
     shows_open = all(month.open("title") is not None for month in months)
     with_open = all(month.figures["title", TOTAL].with_open for month in months)
     reported = {
@@ -254,7 +261,7 @@ def _title_rows(stretch: _Stretch, part: int, titles: Sequence[Title]) -> Iterat
             our_counts[1],
             theirs.unique_requests if is_known and reported[title.kind, UNIQUE] == own_months else None,
             *shares,
-            "; ".join(filter(None, [remark, doubt or "", *general])),
+            "; ".join(filter(None, [remark, doubt or "", general])) if remark or doubt else general,
         )
 
 

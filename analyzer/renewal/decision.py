@@ -1,8 +1,12 @@
 """Whether each title is cheaper to keep singly or to borrow from, and whether all that is cheaper than the deal."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from decimal import Decimal
+from functools import cached_property
 from typing import NamedTuple
+
+from msgspec import Struct
 
 from analyzer.renewal.evidence import Estimate
 from collector.common.plurals import counted
@@ -26,7 +30,7 @@ class Terms(NamedTuple):
         return f"{amount:,.2f} {self.currency}".strip()
 
 
-class Choice(NamedTuple):
+class Choice(Struct, gc=False):
     """`least` and `most` bound a title's yearly cost without the deal. `most` is None if nothing bounds it."""
 
     word: str | None
@@ -52,21 +56,28 @@ def choose(estimate: Estimate, price: Decimal | None, is_free: bool, terms: Term
     return Choice(BORROW, loans, loans, loans)
 
 
-class Outcome(NamedTuple):
-    choices: Sequence[Choice]
+@dataclass(frozen=True)
+class Outcome:
+    choices: Sequence[tuple[Choice, int]]  # each with the number of titles that it is for
     other_loans: Decimal | None  # for use that is in no title's row; None if it is unknown how much there is
 
-    def of(self, word: str) -> list[Choice]:
-        return [choice for choice in self.choices if choice.word == word]
+    def of(self, word: str) -> "Outcome":
+        return Outcome([each for each in self.choices if each[0].word == word], _ZERO)
 
     @property
+    def titles(self) -> int:
+        """For which there is a choice to make."""
+        return sum(titles for choice, titles in self.choices if choice.word)
+
+    @cached_property
     def least(self) -> Decimal:
-        return sum((choice.least for choice in self.choices), _ZERO)
+        return sum((choice.least * titles for choice, titles in self.choices), _ZERO)
 
-    @property
+    @cached_property
     def most(self) -> Decimal | None:
-        bounds = [self.other_loans, *(choice.most for choice in self.choices)]
-        return None if None in bounds else sum(filter(None, bounds), _ZERO)
+        if self.other_loans is None or any(choice.most is None for choice, _ in self.choices):
+            return None
+        return sum((choice.most * titles for choice, titles in self.choices if choice.most), self.other_loans)
 
     def total(self, terms: Terms) -> str:
         least, most = self.least, self.most
@@ -77,7 +88,7 @@ class Outcome(NamedTuple):
     def conclusion(self, terms: Terms) -> str:
         least, most, deal = self.least, self.most, terms.deal
         said = (
-            f"Keeping {counted(len(self.of(KEEP)), 'title')} singly and borrowing from the rest "
+            f"Keeping {counted(self.of(KEEP).titles, 'title')} singly and borrowing from the rest "
             f"would cost {self.total(terms)} a year"
         )
         if deal is None:

@@ -1,9 +1,13 @@
 """What is known of each title on one platform: its use in a period, its trend, and its use in a year."""
 
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from decimal import Decimal
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
+
+from msgspec import Struct
 
 from analyzer.database.connection import Connection
 from analyzer.renewal.months import (
@@ -52,17 +56,30 @@ class Facts(NamedTuple):
     vendor_trend: float | None
 
 
-class Estimate(NamedTuple):
+class Estimate(Struct, gc=False):
     yearly_use: float | None  # that needs a subscription
     is_floor: bool = False  # the true use may be much higher
     remark: str = ""
     is_in_others: bool = False  # the vendor counts it under another row
 
 
+class Case(Struct, gc=False):
+    """Titles of which the same is known, and which are therefore judged once. Most of a large deal's are unused."""
+
+    titles: list[Title]
+    kind: str
+    is_findable: bool
+    doubt: str | None
+    is_free: bool
+    price: Decimal | None
+    ours: Use  # in the period
+    theirs: Use
+
+
 @dataclass
 class Evidence:
     months: Sequence[Month]
-    titles: Sequence[Title]
+    cases: Sequence[Case]
     our_pairs: int  # months that are set against the year before
     vendor_pairs: int
 
@@ -77,7 +94,7 @@ class Evidence:
     @cached_property
     def untraced(self) -> int:
         """Our unique requests that name no title."""
-        traced = sum(_in_period(title.ours).unique_requests for title in self.titles)
+        traced = sum(case.ours.unique_requests * len(case.titles) for case in self.cases)
         return sum(month.seen.unique_requests for month in self.read) - traced
 
     @cached_property
@@ -103,12 +120,12 @@ class Evidence:
 
         return {
             kind: Reported(months(kind, UNIQUE), months(kind, TOTAL), months(kind, "No_License"))
-            for kind in {"Journal", *(title.kind for title in self.titles)}
+            for kind in {"Journal", *(case.kind for case in self.cases)}
         }
 
-    def facts(self, title: Title) -> Facts:
-        ours, theirs, reported = _in_period(title.ours), _in_period(title.vendor), self.reported[title.kind]
-        is_seen, is_found = bool(self.read) and not title.doubt, title.is_findable
+    def facts(self, case: Case, title: Title) -> Facts:
+        ours, theirs, reported = case.ours, case.theirs, self.reported[case.kind]
+        is_seen, is_found = bool(self.read) and not case.doubt, case.is_findable
         return Facts(
             ours.unique_requests if is_seen else None,
             theirs.requests if is_found and reported.total else None,
@@ -120,18 +137,18 @@ class Evidence:
             _trend(title.vendor, unique=bool(reported.unique)),
         )
 
-    def estimate(self, title: Title, basis: str) -> Estimate:
+    def estimate(self, case: Case, basis: str) -> Estimate:
         """Of unique requests, or of all requests where the vendor gives no others, less open access."""
-        reported, use = self.reported[title.kind], _in_period(title.vendor)
+        reported, use = self.reported[case.kind], case.theirs
         count, open = (use.unique_requests, use.unique_open) if reported.unique else (use.requests, use.open)
         theirs = ours = None
         if basis != "ours" and reported.months:
-            if not title.is_findable:
+            if not case.is_findable:
                 return Estimate(None, False, "the vendor may count it in another row, by another id", True)
             theirs = (count - open) * 12 / reported.months
-        if basis != "vendor" and self.our_months >= LEAST_MONTHS and not title.doubt:
+        if basis != "vendor" and self.our_months >= LEAST_MONTHS and not case.doubt:
             paid = 1 - open / count if count else 1
-            ours = _in_period(title.ours).unique_requests * paid * 12 / self.our_months
+            ours = case.ours.unique_requests * paid * 12 / self.our_months
         if theirs is not None and ours is not None:
             if self.our_months < min(FAIR_MONTHS, reported.months) * WELL_COVERED:
                 ours = None
@@ -141,7 +158,7 @@ class Evidence:
             return Estimate(round(max(theirs, ours or 0), 1))
         if ours is not None:
             return Estimate(round(ours, 1), self.is_floor, "our count may be much too low" * self.is_floor)
-        return Estimate(None, False, f"use unknown: {title.doubt}" if title.doubt else "use unknown")
+        return Estimate(None, False, f"use unknown: {case.doubt}" if case.doubt else "use unknown")
 
 
 def gather(connection: Connection, scope: Scope, listed: Iterable[Title]) -> Evidence:
@@ -159,17 +176,25 @@ def gather(connection: Connection, scope: Scope, listed: Iterable[Title]) -> Evi
     theirs = list(_parts([m if m.has_titles else None for m in months], before, _reported_alike))
     titles = joined_titles(connection, scope, ours, theirs, listed, held=[scope.platform])
     has_holdings = any(title.holding is not None for title in titles)
-    titles = [
-        title
+    counted = [
+        (title, our_use, their_use)
         for title in titles
+        for our_use, their_use in [(_in_period(title.ours), _in_period(title.vendor))]
         if title.holding is not None
-        or any(_in_period(title.ours))
-        or any(_in_period(title.vendor))
+        or any(our_use)
+        or any(their_use)
         or (title.lines and not has_holdings)  # a publisher lists titles that are in no deal
     ]
     if ours:
-        find_doubts(connection, scope, (title for title in titles if not any(_in_period(title.ours))))
-    return Evidence(months, titles, *(sum(part == _PAIRED for _, part in side) for side in (ours, theirs)))
+        find_doubts(connection, scope, (title for title, use, _ in counted if use == NO_USE))
+    alike: defaultdict[tuple[Any, ...], list[Title]] = defaultdict(list)
+    for title, our_use, their_use in counted:
+        price = max(title.lines) if title.lines else None
+        alike[title.kind, title.is_findable, title.doubt, title.is_free, price, our_use, their_use].append(
+            title
+        )
+    cases = [Case(own, *known) for known, own in alike.items()]
+    return Evidence(months, cases, *(sum(part == _PAIRED for _, part in side) for side in (ours, theirs)))
 
 
 def _parts(
@@ -200,6 +225,8 @@ def _reported_alike(month: Month, earlier: Month) -> bool:
 
 
 def _in_period(uses: Mapping[int, Use]) -> Use:
+    if not uses:
+        return NO_USE
     alone, paired = uses.get(_ALONE), uses.get(_PAIRED)
     return alone.plus(paired) if alone and paired else alone or paired or NO_USE
 

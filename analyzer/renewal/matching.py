@@ -6,22 +6,25 @@ and only if it points to one title.
 
 from collections import defaultdict
 from collections.abc import Sequence
-from typing import NamedTuple
+
+from msgspec import Struct
 
 _PLACEHOLDERS = frozenset(["0000-0000", "9999-9999", "9780000000002"])  # vendors write these for "none"
 
 
-class Keys(NamedTuple):
+class Keys(Struct, gc=False):
     platform: str
     issns: Sequence[str]
     isbns: Sequence[str]  # of thirteen digits
     ids: Sequence[str] = ()  # in lower case
     names: Sequence[str] = ()  # as name_key() gives them
+    standard: Sequence[str] = ()  # is worked out: the ISSNs or ISBNs that identify it
 
-    @property
-    def standard(self) -> list[str]:
-        """A book in a series is not the series."""
-        return [key for key in self.isbns or self.issns if key not in _PLACEHOLDERS]
+    def __post_init__(self) -> None:
+        keys = self.isbns or self.issns  # a book in a series is not the series
+        self.standard = (
+            keys if _PLACEHOLDERS.isdisjoint(keys) else [k for k in keys if k not in _PLACEHOLDERS]
+        )
 
 
 def match(rows: Sequence[Keys]) -> list[int]:
@@ -68,4 +71,6 @@ def match(rows: Sequence[Keys]) -> list[int]:
         for place, titles in targets.items():
             if len(titles) == 1:
                 join(place, *titles)
-    return [root(place) for place in range(len(rows))]
+    for place, parent in enumerate(parents):  # a parent comes first, so its own is settled
+        parents[place] = parents[parent]
+    return parents

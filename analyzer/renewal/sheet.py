@@ -4,15 +4,16 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from datetime import date, timedelta
 from decimal import Decimal
-from functools import partial
+from itertools import groupby, islice
+from typing import BinaryIO
 
 from analyzer.database.connection import Connection
 from analyzer.database.sql import load_sql
 from analyzer.library.prices import may_be_same
 from analyzer.renewal.caveats import assumptions, caveats, extent
 from analyzer.renewal.compare import TITLE_COLUMNS
-from analyzer.renewal.decision import Outcome, Terms, choose
-from analyzer.renewal.evidence import LEAST_MONTHS, Estimate, Evidence, gather
+from analyzer.renewal.decision import Choice, Outcome, Terms, choose
+from analyzer.renewal.evidence import LEAST_MONTHS, Case, Estimate, Evidence, gather
 from analyzer.renewal.matching import Keys
 from analyzer.renewal.months import whole_month_scope
 from analyzer.renewal.titles import Title
@@ -71,7 +72,7 @@ def renewal(connection: Connection, filters: Filters) -> Table:
     rate = Decimal(str(options["rate"] or 1))
     evidence = gather(connection, scope, _priced(scope, listed, rate))
     notes = whole_months(filters)
-    if not evidence.titles:
+    if not evidence.cases:
         return Table(COLUMNS, [], ["No title of this platform is known for these months.", *notes])
 
     if not options["rate"] and not may_be_same(list_currency, terms.currency):
@@ -85,14 +86,14 @@ def renewal(connection: Connection, filters: Filters) -> Table:
             "Give --loan-price, the price of one interlibrary loan, to see which titles to keep singly."
         )
         shown = terms
-    estimates = [evidence.estimate(title, options["basis"]) for title in evidence.titles]
+    estimates = [evidence.estimate(case, options["basis"]) for case in evidence.cases]
     outcome = _outcome(evidence, estimates, options["basis"], shown)
     others = []
     if shown.loan_price is not None:
         conclusion = outcome.conclusion(shown)
         if evidence.our_months >= LEAST_MONTHS and any(each.months for each in evidence.reported.values()):
             for basis in sorted(_BASES.keys() - {options["basis"]}):
-                own = [evidence.estimate(title, basis) for title in evidence.titles]
+                own = [evidence.estimate(case, basis) for case in evidence.cases]
                 others.append(
                     f"By {_BASES[basis]}, the total is {_outcome(evidence, own, basis, shown).total(shown)}."
                 )
@@ -106,23 +107,27 @@ def renewal(connection: Connection, filters: Filters) -> Table:
         *deal_note,
     ]
     warned = [*caveats(evidence, outcome, bool(files)), *notes]
-    rows = list(_rows(evidence, estimates, outcome))
-    assert scope.platform
-    sheet = Sheet(
-        scope.platform,
-        read_settings(connection).institution_name,
-        f"{evidence.months[0].first_day:%B %Y} to {evidence.months[-1].first_day:%B %Y}",
-        extent(evidence),
-        Table(COLUMNS, rows),
-        shown,
-        outcome,
-        [conclusion, *others],
-        assumed,
-        warned,
-    )
-    notes = [conclusion, *others, *assumed, *warned]
+    institution = read_settings(connection).institution_name
+
+    def workbook(file: BinaryIO) -> None:
+        assert scope.platform
+        sheet = Sheet(
+            scope.platform,
+            institution,
+            f"{evidence.months[0].first_day:%B %Y} to {evidence.months[-1].first_day:%B %Y}",
+            extent(evidence),
+            Table(COLUMNS, list(_rows(evidence, estimates, outcome))),
+            shown,
+            outcome,
+            [conclusion, *others],
+            assumed,
+            warned,
+        )
+        write_workbook(sheet, file)
+
+    rows = list(islice(_rows(evidence, estimates, outcome), filters.top))
     columns = [_in_currency(column, shown.currency) for column in COLUMNS]
-    return Table(columns, rows[: filters.top], notes, partial(write_workbook, sheet))
+    return Table(columns, rows, [conclusion, *others, *assumed, *warned], workbook)
 
 
 def _in_currency(column: Column, currency: str) -> Column:
@@ -177,8 +182,8 @@ def _priced(scope: Scope, listed: Sequence[Row], rate: Decimal) -> Iterator[Titl
 
 def _outcome(evidence: Evidence, estimates: Sequence[Estimate], basis: str, terms: Terms) -> Outcome:
     choices = [
-        choose(estimate, max(title.lines, default=None), title.is_free, terms)
-        for title, estimate in zip(evidence.titles, estimates, strict=True)
+        (choose(estimate, case.price, case.is_free, terms), len(case.titles))
+        for case, estimate in zip(evidence.cases, estimates, strict=True)
     ]
     if basis != "ours" and evidence.reported["Journal"].months:
         return Outcome(choices, Decimal(0))
@@ -187,17 +192,27 @@ def _outcome(evidence: Evidence, estimates: Sequence[Estimate], basis: str, term
     return Outcome(choices, terms.loans(evidence.untraced * 12 / evidence.our_months))
 
 
-def _rows(evidence: Evidence, estimates: Sequence[Estimate], outcome: Outcome) -> Iterator[Row]:
-    lines = [
-        (title, evidence.facts(title), estimate, choice)
-        for title, estimate, choice in zip(evidence.titles, estimates, outcome.choices, strict=True)
+def _ranked(
+    evidence: Evidence, estimates: Sequence[Estimate], outcome: Outcome
+) -> Iterator[tuple[Title, Case, Estimate, Choice]]:
+    """The most used first, and those that are used alike by name."""
+    cases = evidence.cases
+    ranks = [
+        (-(estimate.yearly_use or 0), -case.ours.unique_requests)
+        for case, estimate in zip(cases, estimates, strict=True)
     ]
-    lines.sort(
-        key=lambda line: (-(line[2].yearly_use or 0), -(line[1].unique_requests or 0), line[0].labels[0])
-    )
-    whole, so_far = sum(estimate.yearly_use or 0 for estimate in estimates), 0.0
-    for title, facts, estimate, choice in lines:
-        use, price = estimate.yearly_use, max(title.lines, default=None)
+    for _, places in groupby(sorted(range(len(cases)), key=ranks.__getitem__), ranks.__getitem__):
+        tied = [(title, place) for place in places for title in cases[place].titles]
+        for title, place in sorted(tied, key=lambda each: each[0].labels[0]):
+            yield title, cases[place], estimates[place], outcome.choices[place][0]
+
+
+def _rows(evidence: Evidence, estimates: Sequence[Estimate], outcome: Outcome) -> Iterator[Row]:
+    """Each is made only when it is asked for: a page shows twenty."""
+    uses = zip(estimates, evidence.cases, strict=True)
+    whole, so_far = sum((estimate.yearly_use or 0) * len(case.titles) for estimate, case in uses), 0.0
+    for title, case, estimate, choice in _ranked(evidence, estimates, outcome):
+        facts, use, price = evidence.facts(case, title), estimate.yearly_use, case.price
         so_far += use or 0
         unpriced = "no list price" * bool(price is None and choice.loans_cost)
         is_refused = use == 0 and title.holding is None and (facts.denials or facts.vendor_denials)

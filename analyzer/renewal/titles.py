@@ -2,11 +2,13 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from datetime import date
 from operator import add
 from typing import Any, NamedTuple
+
+from msgspec import Struct, field
 
 from analyzer.database.connection import Connection
 from analyzer.database.sql import compose, joined, load_sql
@@ -40,8 +42,7 @@ class Use(NamedTuple):
 NO_USE = Use()
 
 
-@dataclass(slots=True)
-class Title:
+class Title(Struct, gc=False):
     keys: Keys
     name: str | None
     data_type: str = ""
@@ -66,7 +67,7 @@ class Title:
     @property
     def labels(self) -> tuple[str, str | None, str | None]:
         """Its name, ISSN and ISBN."""
-        _, issns, isbns, *_ = self.keys
+        issns, isbns = self.keys.issns, self.keys.isbns
         issn, isbn = issns[0] if issns else None, isbns[0] if isbns else None
         return self.name or isbn or issn or self.title_id or "(no name)", issn, isbn
 
@@ -76,11 +77,10 @@ class Title:
         return bool(self.vendor or (self.keys.standard and not self.may_have_other_id))
 
     def absorb(self, other: "Title") -> None:
-        if other.keys.issns != self.keys.issns or other.keys.isbns != self.keys.isbns:
-            self.keys = self.keys._replace(
-                issns=[*dict.fromkeys([*self.keys.issns, *other.keys.issns])],
-                isbns=[*dict.fromkeys([*self.keys.isbns, *other.keys.isbns])],
-            )
+        own, its = self.keys, other.keys
+        if its.issns != own.issns or its.isbns != own.isbns:
+            issns, isbns = _distinct([*own.issns, *its.issns]), _distinct([*own.isbns, *its.isbns])
+            self.keys = Keys(own.platform, issns, isbns, own.ids, own.names)
         self.name = self.name or other.name
         self.data_type = (other.data_type if other.vendor else "") or self.data_type or other.data_type
         self.title_id = self.title_id or other.title_id
@@ -121,10 +121,9 @@ def joined_titles(
 
 def _kinds_with_one_id(theirs: Sequence[Title]) -> set[tuple[str, str]]:
     """Each platform and kind of title for which the vendor mostly gives the print or the online id, not both."""
-    balance: Counter[tuple[str, str]] = Counter()
-    for title in theirs:
-        balance[title.platform, title.kind] += 1 if len(title.keys.standard) < 2 else -1
-    return set(+balance)
+    with_one = Counter((title.platform, title.kind) for title in theirs if len(title.keys.standard) < 2)
+    with_both = Counter((title.platform, title.kind) for title in theirs if len(title.keys.standard) >= 2)
+    return set(with_one - with_both)
 
 
 def _across_formats(titles: list[Title], sparing: set[tuple[str, str]]) -> list[Title]:
@@ -139,6 +138,8 @@ def _across_formats(titles: list[Title], sparing: set[tuple[str, str]]) -> list[
     for title in single:
         if title.vendor and title.holding is None:
             strays[title.platform, title.kind, heading_key(title.name or "")].append(title)
+    if not strays:
+        return titles
     unclaimed = sparing & {key[:2] for key, own in strays.items() if not all(t.ours or t.lines for t in own)}
     joined = set()
     for title in sought:
@@ -156,72 +157,94 @@ def find_doubts(connection: Connection, scope: Scope, titles: Iterable[Title]) -
     """Sets `doubt` by the rule of `report unused`."""
     if not (asked := list(titles)):
         return
-    rows = [
-        (title.platform, title.kind == "Book", *[*title.keys.standard, None, None][:2], title.holding)
-        for title in asked
-    ]
-    query = compose(load_sql(__file__, "doubts"), **tracing_parts(scope))
-    for place, doubt in connection.execute(query, [*map(list, zip(*rows, strict=True))]):
-        asked[place - 1].doubt = doubt
-
-
-def _asked(parts: Parts) -> Mapping[str, Any]:
-    return {
-        "platforms": [month.platform for month, _ in parts],
-        "months": [month.first_day for month, _ in parts],
-        "parts": [part for _, part in parts],
+    # Lists go as lines of text, which psycopg sends ten times as fast.
+    ids = [title.keys.standard for title in asked]
+    columns = {
+        "platforms": [title.platform for title in asked],
+        "are_books": ["t" if title.kind == "Book" else "f" for title in asked],
+        "first_ids": [own[0] if own else "" for own in ids],
+        "second_ids": [own[1] if len(own) > 1 else "" for own in ids],
+        "holdings": ["" if title.holding is None else str(title.holding) for title in asked],
     }
+    query = compose(load_sql(__file__, "doubts"), **tracing_parts(scope))
+    values = {name: "\n".join(lines) for name, lines in columns.items()}
+    for doubt, places in connection.execute(query, values, binary=True):
+        for place in places:
+            asked[place - 1].doubt = doubt
+
+
+def _distinct(keys: list[str]) -> list[str]:
+    return keys if len(keys) < 2 else [*dict.fromkeys(keys)]
 
 
 def _keys(platform: str, issns: str, isbns: str, ids: str | None, names: str | None) -> Keys:
     return Keys(
         platform,
-        [*dict.fromkeys(issns.split())],
-        [*dict.fromkeys(isbns.split())],
+        _distinct(issns.split()) if issns else (),
+        _distinct(isbns.split()) if isbns else (),
         ids.split("\n") if ids else (),
         names.split() if names else (),
     )
 
 
-def _held(connection: Connection, platforms: list[str]) -> Iterator[Title]:
-    found = connection.execute(load_sql(__file__, "held_titles"), [platforms]).fetchall() if platforms else ()
-    for holding, platform, name, is_book, is_free, *keys in found:
-        yield Title(_keys(platform, *keys), name, "Book" if is_book else "Journal", None, holding, is_free)
+def _held(connection: Connection, platforms: list[str]) -> list[Title]:
+    if not platforms:
+        return []
+    found = connection.execute(load_sql(__file__, "held_titles"), [platforms], binary=True).fetchall()
+    return [
+        Title(_keys(platform, issns, isbns, ids, names), name, kind, None, holding, is_free)
+        for holding, platform, name, kind, is_free, issns, isbns, ids, names in found
+    ]
 
 
 def _ours(connection: Connection, scope: Scope, parts: Parts) -> Iterable[Title]:
     if not parts:
         return []
-    days: list[date] = [month.first_day for month, _ in parts]
-    rows = title_rows(replace(scope, start=min(days), end=next_month(max(days))))
+    by_month: defaultdict[date, set[tuple[str, int]]] = defaultdict(set)
+    for month, part in parts:
+        by_month[month.first_day].add((month.platform, part))
+    runs: dict[frozenset[tuple[str, int]], int] = {}  # months that are in the same part on every platform
+    run_of = [runs.setdefault(frozenset(own), len(runs)) for own in by_month.values()]
+    asked = [(platform, run, part) for own, run in runs.items() for platform, part in own]
+    values = dict(zip(("platforms", "runs", "parts"), map(list, zip(*asked, strict=True)), strict=True))
+    values |= {"months": list(by_month), "run_of": run_of}
+    rows = title_rows(replace(scope, start=min(by_month), end=next_month(max(by_month))))
     works: dict[int, Title] = {}
-    found = connection.execute(compose(load_sql(__file__, "our_titles"), rows=rows), _asked(parts)).fetchall()
-    for work, platform, name, data_type, title_id, is_free, issns, isbns, ids, names, part, *sums in found:
-        if work not in works:
+    query = compose(load_sql(__file__, "our_titles"), rows=rows)
+    for row in connection.execute(query, values, binary=True).fetchall():
+        if (title := works.get(row[0])) is None:
+            work, platform, name, data_type, title_id, is_free, issns, isbns, ids, names = row[:10]
             keys, kind = _keys(platform, issns, isbns, ids, names), data_type.replace("Unspecified", "")
-            works[work] = Title(keys, name, kind, title_id or None, None, bool(is_free))
-        works[work].ours[part] = Use(*sums)
+            title = works[work] = Title(keys, name, kind, title_id or None, None, bool(is_free))
+        title.ours[row[10]] = Use(*row[11:])
     return works.values()
 
 
 def _vendors(connection: Connection, parts: Parts, metrics: Sequence[str], by_name: bool) -> Iterable[Title]:
     if not parts:
         return []
-    values = {**_asked(parts), "metrics": list(metrics), "by_name": by_name}
+    values = {
+        "platforms": [month.platform for month, _ in parts],
+        "months": [month.first_day for month, _ in parts],
+        "parts": [part for _, part in parts],
+        "metrics": list(metrics),
+        "by_name": by_name,
+    }
     titles: dict[tuple[Any, ...], Title] = {}
     # Spelling the sum out is several times as fast as unnesting each row's months.
     longest = max(Counter((month.platform, part) for month, part in parts).values())
     terms = (compose("coalesce(counts[places[{n}]], 0)::bigint", n=n + 1) for n in range(longest))
     query = compose(load_sql(__file__, "vendor_titles"), sum_of_places=joined(" + ", terms))
-    # A prepared statement would be planned without knowing how many months are asked for.
-    for row in connection.execute(query, values, prepare=False).fetchall():
-        if (title := titles.get(row[:6])) is None:
+    for row in connection.execute(query, values, binary=True).fetchall():
+        if (title := titles.get(described := row[:6])) is None:
             platform, name, issns, isbns, doi, own_id, name_key, data_type = row[:8]
             if doi and not isbns:
                 isbns = " ".join(_ISBN_IN_DOI.findall(doi)).replace("-", "")
                 issns = " ".join([issns, *_ISSN_IN_DOI.findall(doi)]).upper()
             ids = own_id and f"{own_id}\n{own_id.partition(':')[2] or own_id}".lower()
-            keys = _keys(platform, issns, isbns, ids, name_key)
-            title = titles[row[:6]] = Title(keys, name, data_type, own_id)
-        title.vendor[row[8]] = Use._make(row[9:])
+            title = titles[described] = Title(
+                _keys(platform, issns, isbns, ids, name_key), name, data_type, own_id
+            )
+        part, use = row[8], Use._make(row[9:])
+        title.vendor[part] = title.vendor[part].plus(use) if part in title.vendor else use
     return titles.values()

@@ -57,17 +57,11 @@ def _figures(sheet: Sheet) -> Iterator[tuple[str, int | None, Decimal | None, De
             (FREE, "Free titles"),
             (UNKNOWN, "Titles whose use or list price is unknown"),
         ):
-            if (choices := outcome.of(word)) or word in (KEEP, BORROW):
-                part = Outcome(choices, Decimal(0))
-                yield label, len(choices), part.least, part.most
+            if (part := outcome.of(word)).titles or word in (KEEP, BORROW):
+                yield label, part.titles, part.least, part.most
         if outcome.other_loans != 0:
             yield "Loans for use that names no title", None, Decimal(0), outcome.other_loans
-        yield (
-            "Without the deal",
-            sum(bool(choice.word) for choice in outcome.choices),
-            outcome.least,
-            outcome.most,
-        )
+        yield "Without the deal", outcome.titles, outcome.least, outcome.most
     if sheet.terms.deal is not None:
         yield "The deal", None, sheet.terms.deal, sheet.terms.deal
 

@@ -1,11 +1,19 @@
 -- One row per journal or book that we saw used, and part of the time, with all of its keys.
-WITH sums AS MATERIALIZED (
-    SELECT work, part, sum(requests) AS requests, sum(unique_requests) AS unique_requests, sum(denials) AS denials,
+-- Months are first added up in runs, which leaves few rows to join.
+WITH by_run AS MATERIALIZED (
+    SELECT title, (%(run_of)s::integer[])[array_position(%(months)s::date[], period::date)] AS run,
+        sum(requests) AS requests, sum(unique_requests) AS unique_requests, sum(denials) AS denials,
         sum(investigations) AS investigations
     FROM {rows} AS counted
+    GROUP BY 1, 2
+),
+sums AS MATERIALIZED (
+    SELECT work, part, sum(requests)::bigint AS requests, sum(unique_requests)::bigint AS unique_requests,
+        sum(denials)::bigint AS denials, sum(investigations)::bigint AS investigations
+    FROM by_run
     JOIN named_titles USING (title)
-    JOIN unnest(%(platforms)s::text[], %(months)s::date[], %(parts)s::integer[]) AS asked (platform, month, part)
-        ON asked.platform = named_titles.platform AND month = period::date
+    JOIN unnest(%(platforms)s::text[], %(runs)s::integer[], %(parts)s::integer[]) AS asked (platform, run, part)
+        USING (platform, run)
     GROUP BY work, part
 ),
 described AS (

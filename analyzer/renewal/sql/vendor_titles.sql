@@ -1,9 +1,9 @@
--- One row per title as the vendor describes it, and part of the time: its use, less text mining.
+-- One row per title in a report, and part of the time: its use, less text mining. The latest report comes first.
 WITH wanted AS MATERIALIZED (
     SELECT platform, report, metric, part, array_agg(place) AS places
     FROM unnest(%(platforms)s::text[], %(months)s::date[], %(parts)s::integer[]) AS asked (platform, month, part)
     JOIN comparable_choices USING (platform, month)
-    WHERE level = 'title' AND metric = ANY(%(metrics)s) AND platform = ANY(%(platforms)s)
+    WHERE level = 'title' AND metric = ANY(%(metrics)s)
     GROUP BY platform, report, metric, part
 ),
 -- OFFSET 0 keeps each subquery a look-up by index, also just after a load, when there are no statistics.
@@ -28,11 +28,12 @@ sums AS (
         coalesce(sum(count) FILTER (WHERE metric = 'Unique_Item_Requests' AND is_open), 0) AS unique_open
     FROM used
     GROUP BY report, subject, part, platform
+    ORDER BY report DESC, subject, part
 )
 -- Lists go as text, which is read several times as fast.
 SELECT platform, name, array_to_string(issns, ' '), array_to_string(isbns, ' '), doi, proprietary_id,
-    CASE WHEN %(by_name)s OR issns || isbns = '{{}}' THEN name_key(name) END, max(data_type), part,
-    sum(requests)::bigint, sum(unique_requests)::bigint, sum(denials)::bigint, sum(investigations)::bigint,
-    sum(unique_investigations)::bigint, sum(open)::bigint, sum(unique_open)::bigint
+    CASE WHEN %(by_name)s OR issns || isbns = '{{}}' THEN name_key(name) END, data_type, part,
+    requests::bigint, unique_requests::bigint, denials::bigint, investigations::bigint,
+    unique_investigations::bigint, open::bigint, unique_open::bigint
 FROM sums, LATERAL (SELECT * FROM vendor_subjects WHERE (report, subject) = (sums.report, sums.subject) OFFSET 0) AS named
-GROUP BY platform, name, issns, isbns, doi, proprietary_id, part
+ORDER BY sums.report DESC, sums.subject
