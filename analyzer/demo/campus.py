@@ -1,6 +1,6 @@
 """A generated week of a campus: its mirror port, its proxy's log, its holdings and its costs.
 
-Every address is from the range that RFC 2544 keeps for tests. Transfers are cut short, to keep the capture small.
+Every address is from the range that RFC 2544 keeps for tests. Most transfers are cut short, to keep the capture small.
 """
 
 from collections.abc import Iterable, Sequence
@@ -20,7 +20,7 @@ from analyzer.demo.files import log_time, write_csv
 
 PROXY_HOST = "ezproxy.example.edu"
 COLLECTOR = "main-campus"
-TITLED_PLATFORMS = ("sciencedirect", "springer", "nature")  # whose URLs name the journal
+TITLED_PLATFORMS = ("sciencedirect", "springer", "nature", "wiley")  # whose URLs name the journal
 T = TypeVar("T")
 
 
@@ -62,7 +62,8 @@ def journal_ids(platform: str, faculty: Faculty, title: str) -> dict[str, str]:
         + faculty.journals.index(title)
     )
     digits = f"9990{number:03}"
-    return {"journal": f"49{number:03}", "issn": digits + issn.calc_check_digit(digits)}
+    code = "demo" + "".join(word[0] for word in title.lower().split())
+    return {"journal": f"49{number:03}", "code": code, "issn": digits + issn.calc_check_digit(digits)}
 
 
 class _Campus:
@@ -108,7 +109,8 @@ class _Campus:
         if random.random() < 0.3 and platform.yearly_cost:
             self._through_proxy(person, platform.host, clicks, at)
         elif random.random() < platform.encrypted_share:
-            self._encrypted(person, platform.host, at, 12_000)
+            is_whole = random.random() < 0.03  # so that there are large transfers
+            self._encrypted(person, platform.host, at, 220_000 if is_whole else random.randrange(12_000))
         else:
             self._plain(person, platform.host, clicks, at)
 
@@ -131,7 +133,7 @@ class _Campus:
         random, host = self.random, self._favoured(data.OTHER_HOSTS)
         kind = random.random()
         if kind < 0.6:
-            self._encrypted(person, host, at, 50_000)
+            self._encrypted(person, host, at, random.randrange(40_000))
         elif kind < 0.8:
             self._mirror(packets.stream_frames(self._route(person, 3478), random, 40_000), at)
         elif kind < 0.9:
@@ -144,7 +146,8 @@ class _Campus:
         """One person's script, for the alerts to find."""
         person, platform = self.people[0], data.PLATFORMS["wiley"]
         for number in range(240):
-            click = _Click(platform.pages[1].format(article=5000 + number), "application/pdf")
+            ids = journal_ids(platform.id, person.faculty, person.faculty.journals[number % 3])
+            click = _Click(platform.pages[1].format(**ids, article=5000 + number), "application/pdf")
             self._through_proxy(person, platform.host, [click], at + timedelta(seconds=9 * number))
 
     def _route(self, person: _Person, port: int) -> packets.Route:
@@ -156,9 +159,8 @@ class _Campus:
             start = int(at.timestamp() * 1_000_000)
             self.packets += [(start + 4000 * number, frame) for number, frame in enumerate(frames)]
 
-    def _encrypted(self, person: _Person, host: str, at: datetime, most_bytes: int) -> None:
+    def _encrypted(self, person: _Person, host: str, at: datetime, size: int) -> None:
         random, route = self.random, self._route(person, 443)
-        size = random.randrange(most_bytes)
         if random.random() < 0.25:
             self._mirror(packets.quic_frames(route, random, host, size), at)
         else:
@@ -202,11 +204,11 @@ def write_campus(folder: Path, first_day: date, seed: int) -> CampusFiles:
             (
                 f"{title} {series}",
                 issn.format(ids["issn"]),
-                ids["journal"],
+                ids["code" if platform == "wiley" else "journal"],
                 f"https://{data.PLATFORMS[platform].host}/",
                 "serial",
             )
-            for platform, series in zip(TITLED_PLATFORMS, "ABC", strict=True)
+            for platform, series in zip(TITLED_PLATFORMS, "ABCD", strict=True)
             for faculty in data.FACULTIES
             for title in faculty.journals
             if platform in faculty.platforms and (ids := journal_ids(platform, faculty, title))

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True)
 class Platform:
-    """Its URLs take `{query}`, `{journal}` (a small number), `{issn}` (without the hyphen) and `{article}`."""
+    """Its URLs take `{query}`, `{journal}` (a small number), `{code}` (letters), `{issn}` (without the hyphen) and
+    `{article}`."""
 
     id: str
     host: str
@@ -42,7 +43,7 @@ PLATFORMS = {
             "wiley",
             "onlinelibrary.wiley.com",
             "/action/doSearch?AllField={query}",
-            ("/doi/abs/10.1002/demo.{article}", "/doi/pdf/10.1002/demo.{article}"),
+            ("/doi/abs/10.1002/{code}.{article}", "/doi/pdf/10.1002/{code}.{article}"),
             6100,
         ),
         Platform(

@@ -50,7 +50,7 @@ def write_shop(folder: Path, first_day: date, seed: int, days: int = 7, daily_vi
     write_csv(files.products, ["product_id", "name", "category", "price"], data.PRODUCTS)
     write_csv(
         files.orders,
-        ["order_id", "time", "product_id", "quantity", "amount", "campaign", "source", "medium"],
+        ["order_id", "time", "product_id", "quantity", "amount", "currency", "campaign", "source", "medium"],
         (order for at, order in sorted(shop.orders) if at < end),
     )
     write_csv(
@@ -176,7 +176,7 @@ class _Visit:
         for product in dict.fromkeys(self.basket):
             quantity = self.basket.count(product)
             amount = f"{quantity * product[3]:.2f}"
-            line = (order, self.now.isoformat(), product[0], str(quantity), amount, *origin)
+            line = (order, self.now.isoformat(), product[0], str(quantity), amount, "EUR", *origin)
             self.shop.orders.append((self.now, line))
 
     def _open(self, target: str, status: int = 200) -> None:

@@ -28,3 +28,6 @@ def test_the_demo_goes_from_packets_to_cities_in_a_folder_of_its_own(home, monke
     }
     assert platforms["arxiv"]["visits"] > 0 == platforms["arxiv"]["requests"]
     assert platforms["wiley"]["unique_requests"] > 240
+    assert platforms["arxiv"]["large_transfers"] > 0
+    titles = json.loads(run("analyzer", "report", "titles", "--format", "json").stdout)
+    assert all(row["issn"] for row in titles)
