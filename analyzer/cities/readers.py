@@ -1,30 +1,26 @@
 """Reading guides: JSON lines, a table, a folder of text or HTML, or a Wikivoyage dump."""
 
-import codecs
 import json
 import re
 import sys
-import zlib
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
-from lzma import LZMAError
 from pathlib import Path
-from typing import Any, BinaryIO, cast
+from typing import Any
 
 from msgspec.structs import replace
 
 from analyzer.cities.guide import Guide
 from analyzer.cities.lexicon import entries, name_key
 from analyzer.cities.pages import read_page
-from collector.common.compression import decompressed
+from collector.common.compression import opened
 from collector.common.errors import FootfallError
 from collector.common.tables import heading_key, read_table
 from collector.common.terminal import tell
 
 if sys.version_info >= (3, 14):
-    from compression.zstd import ZstdError
+    pass
 else:
-    from backports.zstd import ZstdError
+    pass
 
 MAX_GUIDE_BYTES = 16 << 20  # the longest on Wikivoyage is under 1 MB
 MAX_NAME_CHARACTERS = 200
@@ -156,7 +152,7 @@ def _first_byte(path: Path) -> bytes:
     if not path.is_file():
         raise FootfallError(f"{path}: {'it is not a regular file' if path.exists() else 'no such file'}")
     with opened(path) as file:
-        return file.read(4096).removeprefix(codecs.BOM_UTF8).lstrip()[:1]
+        return file.read(4096).lstrip()[:1]
 
 
 def listed(cell: str) -> list[str]:
@@ -166,22 +162,12 @@ def listed(cell: str) -> list[str]:
     return entries(cell)
 
 
-@contextmanager
-def opened(path: Path) -> Iterator[BinaryIO]:
-    """Plain or compressed."""
-    try:
-        with path.open("rb") as raw, decompressed(raw) as file:
-            yield cast(BinaryIO, file)
-    except (EOFError, LZMAError, zlib.error, OSError, ZstdError) as error:
-        raise FootfallError(f"{path}: cannot read it: {getattr(error, 'strerror', None) or error}") from None
-
-
 def json_objects(path: Path, keys: Mapping[str, Sequence[str]]) -> Iterator[tuple[str, dict[str, Any]]]:
     """Each object of JSON lines or of one array, with its place. Keys have other spellings, like a table's columns."""
     with opened(path) as file:
         content = file.read()
     try:
-        text = content.decode("utf-8-sig")
+        text = content.decode()
     except UnicodeDecodeError as error:
         line = content.count(b"\n", 0, error.start) + 1
         raise FootfallError(f"{path}: line {line} is not UTF-8") from None

@@ -2,8 +2,8 @@
 
 import re
 from collections.abc import Iterator
+from io import BufferedIOBase
 from pathlib import Path
-from typing import BinaryIO
 from xml.etree.ElementTree import ParseError, iterparse
 
 import mwparserfromhell
@@ -26,7 +26,7 @@ _OTHER_NAMESPACE = re.compile(r"[^\s:]+:\S")  # File:, Category:, or another lan
 _BOLD_OR_SWITCH = re.compile(r"'{2,}|__[A-Z]+__")
 
 
-def read_dump(file: BinaryIO, path: Path) -> Iterator[Guide]:
+def read_dump(file: BufferedIOBase, path: Path) -> Iterator[Guide]:
     """A district (Paris/Montmartre) joins its city, after the city's own article. Each article names the one that
     it is part of, which gives a city's region, country and continent.
     """
@@ -51,7 +51,7 @@ def read_dump(file: BinaryIO, path: Path) -> Iterator[Guide]:
         tell(f"Articles left out as no destination (regions, topics, phrasebooks): {others:,}.")
 
 
-def _articles(file: BinaryIO, path: Path) -> Iterator[tuple[str, str]]:
+def _articles(file: BufferedIOBase, path: Path) -> Iterator[tuple[str, str]]:
     try:
         events = iterparse(file, ["start", "end"])
         _, root = next(events)

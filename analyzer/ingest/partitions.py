@@ -19,7 +19,8 @@ from analyzer.derive.runner import mark_stale
 from analyzer.derive.spans import Span
 from analyzer.imports.ledger import add_arrivals
 from analyzer.imports.superseded import restore_unless_outdated
-from analyzer.ingest.rows import COLUMNS, HEADER, TRAILER, next_month
+from analyzer.ingest.rows import COLUMNS, HEADER, TRAILER
+from analyzer.reports.periods import next_month
 
 if TYPE_CHECKING:
     from analyzer.database.connection import Connection

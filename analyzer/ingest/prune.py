@@ -14,9 +14,9 @@ from analyzer.database.sql import compose, identifiers, scalar, sole_writer
 from analyzer.derive.runner import AREAS, update_derived
 from analyzer.ingest.files import SpoolFile, find_files
 from analyzer.ingest.partitions import partition_months, partition_name
-from analyzer.ingest.rows import next_month
 from analyzer.ingest.spools import check_writable
 from analyzer.reports.filters import Option
+from analyzer.reports.periods import next_month
 from collector.common.errors import FootfallError
 
 if TYPE_CHECKING:

@@ -9,6 +9,7 @@ from librt.vecs import vec
 from msgspec.structs import astuple
 from mypy_extensions import i16, i32, i64
 
+from analyzer.reports.periods import next_month
 from collector.records.record import FORMAT_VERSION, Record, upgrade_format_1
 
 HEADER: Final = b"PGCOPY\n\xff\r\n\0" + bytes(8)
@@ -164,10 +165,6 @@ class RowEncoder:
         if start not in self.months:
             self.months[start] = BytesWriter()
         self._rows = self.months[start]
-
-
-def next_month(start: datetime) -> datetime:
-    return start.replace(year=start.year + start.month // 12, month=start.month % 12 + 1)
 
 
 def _flag(rows: BytesWriter, value: bool) -> None:

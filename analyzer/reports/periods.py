@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from datetime import date
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeVar
 
 from analyzer.database.sql import Sql, compose, identifiers, scalar
 from analyzer.reports.filters import Filters, Period, parse_filters
@@ -14,16 +14,17 @@ from analyzer.reports.table import Column
 if TYPE_CHECKING:
     from analyzer.database.connection import Connection
 
+Day = TypeVar("Day", bound=date)  # a datetime keeps its time and zone
 _LABEL_LENGTHS = {"day": len("2026-03-31"), "month": len("2026-03"), "year": len("2026")}
 
 
-def months_later(day: date, count: int) -> date:
+def months_later(day: Day, count: int) -> Day:
     """The first day of the month so many after this day's; before it, if `count` is negative."""
     year, month = divmod(day.year * 12 + day.month - 1 + count, 12)
-    return date(year, month + 1, 1)
+    return day.replace(year, month + 1, 1)
 
 
-def next_month(day: date) -> date:
+def next_month(day: Day) -> Day:
     return months_later(day, 1)
 
 

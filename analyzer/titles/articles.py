@@ -75,7 +75,7 @@ Article = tuple[str, Publication]
 def read_articles(path: Path) -> Iterator[Article | None]:
     """None stands for a row without a DOI, or without a right ISSN or ISBN."""
     with opened(path) as file:
-        start = file.read(1024).removeprefix(b"\xef\xbb\xbf").lstrip()
+        start = file.read(1024).lstrip()
     if re.match(rb"\{|\[\s*[{\]]", start):
         return map(article_of, _json_records(path))
     table = read_table(path, COLUMNS, required=["doi", (*_ISSN_COLUMNS, "isbn", "eisbn")])
@@ -118,7 +118,7 @@ def _json_records(path: Path) -> Iterator[object]:
     number = 1
     with opened(path) as file:
         lines = iter(lambda: file.readline(MAX_UNPACKED_BYTES), b"")
-        first = next(lines).removeprefix(b"\xef\xbb\xbf")
+        first = next(lines)
         try:
             try:
                 documents = chain([msgspec.json.decode(first)], (_decoded(line) for line in lines))

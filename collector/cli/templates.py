@@ -3,6 +3,7 @@
 import json
 import os
 import sys
+from codecs import BOM_UTF8
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -42,7 +43,7 @@ def _classifier(ezproxy_config: Path | None, config_file: Path | None) -> Classi
 def classify(ezproxy_config: Path | None, config_file: Path | None) -> None:
     classifier = _classifier(ezproxy_config, config_file)
     for line in sys.stdin.buffer:
-        if url := line.removeprefix(b"\xef\xbb\xbf").strip():
+        if url := line.removeprefix(BOM_UTF8).strip():
             template, match = classifier.explain(url)
             answer = {"platform": template.id if template else None} | fields_of(match)
             sys.stdout.buffer.write(msgspec.json.encode(answer) + b"\n")

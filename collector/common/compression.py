@@ -1,6 +1,7 @@
 """Compressed input, told by its content."""
 
 import sys
+from codecs import BOM_UTF8
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
@@ -8,6 +9,7 @@ from importlib import import_module
 from io import BufferedIOBase, BufferedReader
 from itertools import islice
 from pathlib import Path
+from typing import cast
 
 from collector.common.errors import FootfallError
 
@@ -34,10 +36,13 @@ def decompressed(file: BufferedReader) -> BufferedIOBase:
 
 @contextmanager
 def opened(path: Path) -> Iterator[BufferedIOBase]:
-    """The file's content, compressed or not, for a reader to whom a damaged file is of no use."""
+    """The file's content, unpacked and with no byte order mark, for a reader to whom a damaged file is of no use."""
     with path.open("rb") as file:
         try:
-            yield decompressed(file)
+            content = cast(BufferedReader, decompressed(file))  # each of them can peek
+            if content.peek(len(BOM_UTF8)).startswith(BOM_UTF8):
+                content.read(len(BOM_UTF8))
+            yield content
         except Exception as error:
             # Each library has its own error for damage, and bz2's is a bare OSError.
             named = type(error).__module__.rpartition(".")[2].strip("_") in ("zlib", "lzma", "zstd")

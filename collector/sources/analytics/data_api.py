@@ -41,7 +41,7 @@ class ReportRow(NamedTuple):
 
 def is_document(start: bytes) -> bool:
     """Whether it is one JSON value: a report of the Data API, or an array of events."""
-    opening = start.removeprefix(b"\xef\xbb\xbf").lstrip()[:1]
+    opening = start.lstrip()[:1]
     is_report = b'"dimensionHeaders"' in start or b'"metricHeaders"' in start or b'"analyticsData#' in start
     return (opening in (b"{", b"[") and is_report) or (opening == b"[" and b'"event_name"' in start)
 

@@ -99,9 +99,9 @@ class LogReader:
                 intake = sensor_intake = SensorIntake(self._cascade, sensor, self.connections, self.observer)
             elif self._may_be_analytics(start):
                 intake = AnalyticsIntake(self._cascade, self._options.site)
-                if is_document(start):
+                if is_document(unmarked := start.removeprefix(BYTE_ORDER_MARK)):
                     outcome.format = "ga4"
-                    self._read_document(intake, _whole(start, rest), outcome)
+                    self._read_document(intake, _whole(unmarked, rest), outcome)
                     outcome.whole_lines = 0
                     return
                 if self._options.log_format or any(map(is_event, sample)):
@@ -246,7 +246,7 @@ class _Refusal(Intake):
 
 
 def _whole(start: bytes, rest: Iterator[bytes]) -> bytes:
-    content = bytearray(start.removeprefix(BYTE_ORDER_MARK))
+    content = bytearray(start)
     for piece in rest:
         content += piece
         if len(content) > MAX_DOCUMENT_BYTES:

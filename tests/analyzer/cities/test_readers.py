@@ -128,7 +128,7 @@ This city travel guide to Sandby is a usable article. An adventurous person coul
         ("a.jsonl", "[" * 100_000, "nested too deeply"),
         ("a.jsonl", LINES.encode("gbk"), "line 2 is not UTF-8"),
         ("a.jsonl", "[]", "holds no guides"),
-        ("a.jsonl.zst", zstandard.compress(LINES.encode())[:-9], "cannot read it"),
+        ("a.jsonl.zst", zstandard.compress(LINES.encode())[:-9], "damaged or cut off"),
         ("a.jsonl.zst", "no zstd at all", "line 1 is not JSON"),
         ("a.csv", "city,mayor\nX,Y", '"text" or "features"'),
         ("a.xml", DUMP[:300], "the XML is damaged"),
