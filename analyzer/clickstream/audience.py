@@ -145,7 +145,7 @@ def retention(connection: Connection, filters: Filters) -> Table:
 
 _RANKED = (*TAKES, "by", "top")
 REPORTS = [
-    Report("sites", "Your own websites.", sites),
+    Report("sites", "Your own websites.", sites, ("from", "to", "site")),
     Report(
         "traffic",
         "Sessions, page views, visitors and bounces of each day.",
