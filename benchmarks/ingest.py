@@ -19,7 +19,7 @@ from analyzer.database.connection import Connection, connect
 from analyzer.database.programs import program
 from analyzer.database.sql import scalar
 from analyzer.ingest.partitions import partition_months, partition_name
-from analyzer.ingest.rows import next_month
+from analyzer.reports.periods import next_month
 from benchmarks.harness import BIN, Figure, Timing, check, fastest, timed
 from benchmarks.reports import server_of
 from benchmarks.usage_data import Campus
