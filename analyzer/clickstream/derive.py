@@ -1,26 +1,23 @@
-"""Keeps the star up to date; an area of analyzer.derive.runner. The steps are the numbered files in sql/.
+"""Keeps the star up to date; an area of analyzer.derive.runner.
 
 Every session that a changed event could extend, split or join is taken out and cut again from its events,
 so the result never depends on the order in which they came.
 """
 
 import os
+from collections.abc import Iterator
 from datetime import date, datetime
 
-from analyzer.clickstream.channels import Arrival, channel_ids, channel_of, promotion_ids
 from analyzer.clickstream.dates import add_dates
 from analyzer.clickstream.members import clear_groups, settle_groups
 from analyzer.database.connection import Connection
 from analyzer.database.sql import compose, identifiers, load_sql, run_script, scalar
 from analyzer.derive.batches import HASH_JOINS, batches, local_days
-from analyzer.derive.spans import Span, Touched, during
+from analyzer.derive.spans import SLOT, Span, Touched, during
 
 _TOTALS = ("daily_traffic", "daily_places", "daily_journeys", "view_columns", "visitor_columns")
-_WORKING_TABLES = (
-    *("undone_sessions", "outer_views", "hits", "named", "hit_pages", "placed", "summed_sessions"),
-    *("arrivals", "new_sessions", "visitors_to_redo"),
-)
 _DAYS_AT_ONCE = 14
+_EVENTS_AT_ONCE = 500_000  # cutting them takes about 300 MB
 
 
 def update(connection: Connection, touched: Touched) -> None:
@@ -29,12 +26,12 @@ def update(connection: Connection, touched: Touched) -> None:
     zone = scalar(connection, "SELECT local_zone()")
     connection.execute(HASH_JOINS)
     days: set[date] = set()
-    for batch in batches(spans):
+    for batch in _batches(connection, spans):
         days |= _cut_again(connection, batch, zone)
     ordered = sorted(days)
     for first in range(0, len(ordered), _DAYS_AT_ONCE):
         run_script(
-            connection, load_sql(__file__, "6_total"), {"days": ordered[first : first + _DAYS_AT_ONCE]}
+            connection, load_sql(__file__, "daily_totals"), {"days": ordered[first : first + _DAYS_AT_ONCE]}
         )
     _count_views_past_cut(connection)
     settle_groups(connection, days)
@@ -50,42 +47,41 @@ def _first_kept_day(connection: Connection) -> date | None:
     return day
 
 
+def _batches(connection: Connection, spans: list[Span]) -> Iterator[list[Span]]:
+    """Each has few enough events to hold in memory."""
+    query = "SELECT time FROM events WHERE {within} ORDER BY time OFFSET %s LIMIT 1"
+    for batch in batches(spans):
+        while too_late := scalar(connection, compose(query, within=during(batch)), [_EVENTS_AT_ONCE]):
+            cut = max(too_late, batch[0].start + SLOT)
+            yield [Span(start, min(end, cut)) for start, end in batch if start < cut]
+            batch = [Span(max(start, cut), end) for start, end in batch if end > cut]
+        if batch:
+            yield batch
+
+
 def _cut_again(connection: Connection, batch: list[Span], zone: str) -> set[date]:
     """Returns the days whose sessions changed."""
+    # An ingest with no website's records need not load numpy.
+    from analyzer.clickstream.facts import store_sessions
+    from analyzer.clickstream.hits import hits_within, outer_hits
+
     days = local_days(batch, zone)
     parameters = {
-        "zone": zone,
         "days": days,
         # A run of up to a day that touches a span has its sessions on these; longer runs have an index.
         "near_days": local_days(batch, zone, before=2, after=2),
         "earliest": batch[0].start,
-        "latest": batch[-1].end,
         "starts": [span.start for span in batch],
         "ends": [span.end for span in batch],
     }
-    run_script(connection, compose(load_sql(__file__, "1_gather"), within=during(batch)), parameters)
-    for step in ("2_pages", "3_cut", "4_sum"):
-        connection.execute(load_sql(__file__, step))
-    _name_arrivals(connection)
-    run_script(connection, load_sql(__file__, "5_store"), parameters)
-    changed = connection.execute(
-        "SELECT day FROM undone_sessions UNION SELECT day FROM new_sessions"
-    ).fetchall()
-    connection.execute(compose("DROP TABLE {tables}", tables=identifiers(*_WORKING_TABLES)))
+    run_script(connection, compose(load_sql(__file__, "undo_sessions"), within=during(batch)), parameters)
+    changed = {*days, *(day for (day,) in connection.execute("SELECT DISTINCT day FROM undone_sessions"))}
+    first_id = scalar(connection, "SELECT coalesce(max(id), 0) + 1 FROM sessions")
+    if hits := hits_within(connection, batch) + outer_hits(connection):
+        changed |= store_sessions(connection, hits, first_id)
+    run_script(connection, load_sql(__file__, "first_seen"), {"zone": zone, "first_id": first_id})
     add_dates(connection, days, zone)
-    return {*days, *(day for (day,) in changed)}
-
-
-def _name_arrivals(connection: Connection) -> None:
-    found = connection.execute(
-        "SELECT DISTINCT is_total, referrer, engine, campaign, source, medium FROM summed_sessions"
-    )
-    arrivals = [Arrival(*row) for row in found.fetchall()]
-    channels = channel_ids(connection, map(channel_of, arrivals))
-    promotions = promotion_ids(connection, arrivals)
-    with connection.cursor().copy("COPY arrivals FROM STDIN") as copy:
-        for arrival, channel, promotion in zip(arrivals, channels, promotions, strict=True):
-            copy.write_row((*arrival, channel, promotion))
+    return changed
 
 
 def clear(connection: Connection, since: datetime | None) -> None:

@@ -243,3 +243,25 @@ def test_a_prune_keeps_the_totals_and_the_first_kept_day(db, load, rebuilt):
     mark_everything_stale(db)
     update_derived(db)
     assert not is_stored("owl")
+
+
+def test_a_session_is_whole_when_its_events_are_too_many_for_one_batch(db, load, monkeypatch):
+    monkeypatch.setattr(derive, "_EVENTS_AT_ONCE", 2)
+    load(
+        [
+            view(f"/{n}", time=minute * MINUTE, visitor="ann")
+            for n, minute in enumerate([0, 0, 0, 20, 40, 60, 90])
+        ]
+    )
+    assert summaries(db) == [(hashed("ann"), 6), (hashed("ann"), 1)]
+
+
+def test_local_days_and_minutes_follow_a_change_of_the_clocks(db, load):
+    change_setting(db, "time_zone", "Europe/Berlin")
+    times = [datetime(2026, 3, 29, 0, 59, tzinfo=UTC) + timedelta(minutes=later) for later in (0, 1, 1261)]
+    load([msgspec.structs.replace(view(visitor="ann"), time=time) for time in times])
+    assert db.execute("SELECT day::text, minute FROM page_views ORDER BY time").fetchall() == [
+        ("2026-03-29", 119),
+        ("2026-03-29", 180),
+        ("2026-03-30", 0),
+    ]
