@@ -29,7 +29,7 @@ def watched(
     if not (hours := own.hours(first_day, last_day)):
         own = coverage.of_platform(platform)
         hours = own.hours(first_day, last_day)
-    each = [replace(own, feeds=[feed]).hours(first_day, last_day) for feed in own.feeds]
+    each = [alone.hours(first_day, last_day) for alone in own.each]
     running = list(filter(None, each)) or [0]
     return Watched(hours, sum(running) > hours + len(running) and min(running) < _EVEN * hours)
 

@@ -10,8 +10,18 @@ from typing import NamedTuple
 
 from analyzer.database.connection import Connection
 from analyzer.database.sql import load_sql
-from analyzer.renewal.months import Figure, Month, encrypted_share, read_months, set_apart
+from analyzer.renewal.months import (
+    TOTAL,
+    Figure,
+    Level,
+    Month,
+    encrypted_share,
+    read_figures,
+    read_months,
+    set_apart,
+)
 from analyzer.usage.tables import Scope
+from analyzer.vendor.report import REQUESTS
 
 LEAST_MONTHS, MOST_MONTHS = 3, 12  # before the month, from which the usual ratio is taken
 LEAST_COVERED = 0.5
@@ -47,18 +57,24 @@ def _ours(month: Month) -> float:
     return month.ours() / month.watch.share
 
 
-def judge(months: Sequence[Month]) -> Iterator[Judged]:
-    """Each month that has enough earlier ones, in which the vendor counted the same things."""
+def judge(months: Sequence[Month], first_day: date | None = None) -> Iterator[Judged]:
+    """Each month from `first_day` that has enough earlier ones, in which the vendor counted the same things."""
     fit = (m for m in months if m.figure("platform") and m.is_read and m.watch.share >= LEAST_COVERED)
     for _, of_platform in groupby(fit, lambda month: month.platform):
         history: dict[str, list[Month]] = {}
+        unjudged: list[tuple[Month, list[Month]]] = []
         last = None
         for month in of_platform:
             alike = history.setdefault(_figure(month).limits, [])
             if len(earlier := alike[-MOST_MONTHS:]) >= LEAST_MONTHS:
-                usual, direction = _tested(month, earlier)
-                since = last.since if last and last.direction == direction else month.first_day
-                yield (last := Judged(month, earlier, usual, direction, since))
+                if first_day and month.first_day < first_day:
+                    unjudged.append((month, earlier))
+                else:
+                    usual, direction = _tested(month, earlier)
+                    since = last.since if last and last.direction == direction else month.first_day
+                    while direction and not last and unjudged and _tested(*unjudged[-1])[1] == direction:
+                        since = unjudged.pop()[0].first_day
+                    yield (last := Judged(month, earlier, usual, direction, since))
             if _theirs(month) and month.ours():
                 alike.append(month)
 
@@ -119,10 +135,19 @@ def changes(judged: Judged) -> list[str]:
 
 
 def find_breaks(connection: Connection, scope: Scope) -> list[Judged]:
-    since_ever = replace(scope, start=None)
-    months = read_months(connection, since_ever)
-    set_apart(connection, since_ever, months)
-    return [j for j in judge(months) if j.direction and j.month.first_day >= (scope.start or date.min)]
+    """Requests alone decide. All else is read only for the platforms that have a break to explain."""
+
+    def breaks(platforms: set[str], metrics: Sequence[str], levels: Sequence[Level]) -> list[Judged]:
+        if not platforms:
+            return []
+        since_ever = replace(scope, start=None)
+        months = read_months(connection, since_ever, metrics, sorted(platforms), levels=levels)
+        set_apart(connection, since_ever, months)
+        return [judged for judged in judge(months, scope.start) if judged.direction]
+
+    reported = {platform for platform, _ in read_figures(connection, scope, [TOTAL], levels=["platform"])}
+    broken = {judged.month.platform for judged in breaks(reported, [TOTAL], ["platform"])}
+    return breaks(broken, REQUESTS, ["platform", "title"])
 
 
 def described(connection: Connection, judged: Judged, alerts: Sequence[str]) -> tuple[int, str]:

@@ -81,19 +81,21 @@ def compare(connection: Connection, filters: Filters) -> Table:
     by_title, by_volume = filters.options["titles"], filters.options["volume"]
     if by_volume and (by_title or filters.by not in (None, "month")):
         raise FootfallError("--volume is by platform or --by month: encrypted traffic names no title")
-    is_judged = filters.by == "month" and not (by_title or by_volume)
+    is_judged = filters.by == "month" and not by_title
     history = replace(scope, start=None) if is_judged else scope
+    if by_volume:
+        months = read_months(connection, scope, [TOTAL], levels=["platform"])
+        table = volume_table(months, bool(filters.by))
+        return replace(table, notes=[*table.notes, *notes] if months else [NONE_LOADED])
     months = read_months(connection, history)
     asked = [month for month in months if month.first_day >= (scope.start or date.min)]
     level: Level = "title" if by_title else "platform"
     stretches = _stretches(asked, level, filters.by, fiscal_year_start(connection))
-    if by_volume:
-        table = volume_table(asked, bool(filters.by))
-    elif by_title:
+    if by_title:
         table = _by_title(connection, scope, stretches, filters)
     else:
         set_apart(connection, history, months)
-        table = _by_platform(stretches, filters, judge(months) if is_judged else None)
+        table = _by_platform(stretches, filters, judge(months, scope.start) if is_judged else None)
     if not stretches:
         needed = " Titles need a Title Report." * bool(by_title)
         return replace(table, notes=[NONE_LOADED + needed])

@@ -50,7 +50,7 @@ class _Use(NamedTuple):
     unsettled: int = 0  # clicks whose answer was not seen, or that ended in a redirect
 
 
-def cost_per_use(connection: Connection, filters: Filters) -> Table:
+def cost_per_use(connection: Connection, filters: Filters, *, with_vendors: bool = True) -> Table:
     by_title, by_database = bool(filters.options["titles"]), bool(filters.options["databases"])
     if by_title and by_database:
         raise FootfallError("give --titles or --databases, not both")
@@ -62,7 +62,9 @@ def cost_per_use(connection: Connection, filters: Filters) -> Table:
         and last_day_of(first_day) >= (filters.first_day or date.min)
     ]
     coverage = read_coverage(connection).of_source(filters.source)
-    rows = [row for first_day in asked for row in _year(connection, coverage, first_day, filters)]
+    rows = [
+        row for first_day in asked for row in _year(connection, coverage, first_day, filters, with_vendors)
+    ]
     columns = [
         Column("fiscal_year"),
         Column("platform"),
@@ -101,7 +103,9 @@ def cost_per_use(connection: Connection, filters: Filters) -> Table:
     return Table(columns, rows[: filters.top], notes)
 
 
-def _year(connection: Connection, coverage: Coverage, first_day: date, filters: Filters) -> Iterator[Row]:
+def _year(
+    connection: Connection, coverage: Coverage, first_day: date, filters: Filters, with_vendors: bool
+) -> Iterator[Row]:
     by_title, by_database = bool(filters.options["titles"]), bool(filters.options["databases"])
     end = last_day_of(first_day) + timedelta(days=1)
     scope = Scope(first_day, end, filters.platform and filters.platform.lower(), source=filters.source)
@@ -111,21 +115,22 @@ def _year(connection: Connection, coverage: Coverage, first_day: date, filters: 
     found = connection.execute(compose(query, rows=platform_rows(scope)))
     uses = {platform: _Use(*figures) for platform, *figures in found}
 
-    by_feeds: dict[tuple[tuple[bool, bool], ...], Watched] = {}  # most platforms are seen by the same ones
-
     @cache
     def watch(platform: str | None) -> Watched:
         days = first_day, last_day_of(first_day)
-        seen = tuple((platform in f.platforms, platform in f.detailed_platforms) for f in coverage.feeds)
-        time = by_feeds[seen] = by_feeds.get(seen) or watched(coverage, platform, *days)
+        time = watched(coverage, platform, *days)
         if time.is_uneven:
             time = watched(main_feeds(connection, coverage, platform, *days), platform, *days)
         return time
 
     if by_title:
         lines = _title_lines(connection, scope)
+    elif by_database:
+        lines = _database_lines(connection, scope, uses)
     else:
-        lines = (_database_lines if by_database else _platform_lines)(connection, scope, uses)
+        lines = _platform_lines(
+            connection, scope, uses, of_platforms(connection, scope) if with_vendors else {}
+        )
     for line in lines:
         use, time = uses.get(line.platform, _Use()), watch(line.platform)
         cost = line.cost * Decimal(time.hours) / (24 * (end - first_day).days)
@@ -160,12 +165,13 @@ def _vendor_remark(line: _Line) -> str:
     return f"the vendor counts {line.vendor.limits} only" if line.vendor and line.vendor.limits else ""
 
 
-def _platform_lines(connection: Connection, scope: Scope, uses: dict[str, _Use]) -> Iterator[_Line]:
+def _platform_lines(
+    connection: Connection, scope: Scope, uses: dict[str, _Use], vendors: dict[str, VendorUse]
+) -> Iterator[_Line]:
     paid = connection.execute(
         load_sql(__file__, "platform_costs"), {"year": scope.start, "id": scope.platform}
     )
     traced = _database_use(connection, scope)
-    vendors = of_platforms(connection, scope)
     for platform, name, cost, currency, currencies, codes in paid.fetchall():
         requests, unique_requests = uses.get(platform, _Use())[:2] if platform else (None, None)
         is_part = bool(codes) and any(
@@ -234,17 +240,14 @@ def _remark(line: _Line, use: _Use, time: Watched) -> str:
     return "" if line.requests else "no full text seen"
 
 
-REPORTS = [
-    Report(
-        "cost-per-use",
-        "What each full text cost, for every fiscal year that the dates touch.",
-        cost_per_use,
-        ("from", "to", "platform", "source", "top"),
-        (
-            Option("titles", "The titles that have a cost of their own, in place of platforms.", "flag"),
-            Option(
-                "databases", "The databases that have a cost of their own, in place of platforms.", "flag"
-            ),
-        ),
-    )
-]
+REPORT = Report(
+    "cost-per-use",
+    "What each full text cost, for every fiscal year that the dates touch.",
+    cost_per_use,
+    ("from", "to", "platform", "source", "top"),
+    (
+        Option("titles", "The titles that have a cost of their own, in place of platforms.", "flag"),
+        Option("databases", "The databases that have a cost of their own, in place of platforms.", "flag"),
+    ),
+)
+REPORTS = [REPORT]

@@ -4,7 +4,10 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import date, timedelta
+from functools import cache
 from typing import Literal, NamedTuple
+
+from msgspec import Struct
 
 from analyzer.database.connection import Connection
 from analyzer.database.sql import compose, load_sql
@@ -17,13 +20,14 @@ from analyzer.usage.tables import Scope, platform_rows, title_rows
 from analyzer.vendor.report import REQUESTS
 
 Level = Literal["platform", "title"]
+_LEVELS: tuple[Level, ...] = ("platform", "title")
 TOTAL, UNIQUE = REQUESTS
 LEAST_COVERED = 0.2  # of a month, which is about a week: less says too little about the rest
 WELL_COVERED = 0.9
 NOTABLE = 0.05  # a smaller share of encrypted or untraced use changes no conclusion
 
 
-class Figure(NamedTuple):
+class Figure(Struct, frozen=True, gc=False):
     """The vendor's count of one metric in one month."""
 
     total: int
@@ -39,9 +43,27 @@ class Figure(NamedTuple):
     @property
     def limits(self) -> str:
         """What it counts, such as "controlled journals". Empty for everything."""
-        kinds = [f"{kind.lower()}s" for kind in ("Journal", "Book") if kind in self.data_types]
-        kinds = kinds or sorted(self.data_types) or ["use"] * (not self.with_open)
-        return "controlled " * (not self.with_open) + " and ".join(kinds)
+        return _limits(self.data_types, self.with_open)
+
+
+Figures = dict[tuple[str, str], Figure]  # of one platform and month, by level and metric
+
+
+@cache
+def _limits(data_types: frozenset[str], with_open: bool) -> str:
+    kinds = [f"{kind.lower()}s" for kind in ("Journal", "Book") if kind in data_types]
+    kinds = kinds or sorted(data_types) or ["use"] * (not with_open)
+    return "controlled " * (not with_open) + " and ".join(kinds)
+
+
+def open_use(figures: Figures, level: Level, metric: str) -> int | None:
+    """A Platform Report does not tell open access apart, but a Title Report beside it may."""
+    figure, titles = figures.get((level, metric)), figures.get(("title", metric))
+    if not figure or not figure.with_open:
+        return None
+    if figure.open is None and titles and titles.with_open and titles.open is not None:
+        return min(titles.open, figure.total)
+    return figure.open
 
 
 class Seen(NamedTuple):
@@ -60,6 +82,9 @@ class Seen(NamedTuple):
         return self.readings + self.searches + self.unsettled + self.visits
 
 
+_NOTHING = Seen()
+
+
 class Watch(NamedTuple):
     share: float  # of the month
     is_uneven: bool
@@ -73,7 +98,7 @@ class Month:
     first_day: date
     watch: Watch
     seen: Seen
-    figures: dict[tuple[str, str], Figure]
+    figures: Figures
     # Our requests and unique requests of books and of free titles, by (is_book, is_free).
     apart: dict[tuple[bool, bool], tuple[int, int]] = field(default_factory=dict)
 
@@ -90,13 +115,7 @@ class Month:
         return any(level == "title" for level, _ in self.figures)
 
     def open(self, level: Level, metric: str = TOTAL) -> int | None:
-        """A Platform Report does not tell open access apart, but a Title Report beside it may."""
-        figure, titles = self.figure(level, metric), self.figure("title", metric)
-        if not figure or not figure.with_open:
-            return None
-        if figure.open is None and titles and titles.with_open and titles.open is not None:
-            return min(titles.open, figure.total)
-        return figure.open
+        return open_use(self.figures, level, metric)
 
     @property
     def is_encrypted_only(self) -> bool:
@@ -117,7 +136,7 @@ class Month:
         """Our count of what the vendor's figure counts. Use that names no title goes with the journals."""
         at = REQUESTS.index(metric)
         figure = self.figure("platform")
-        if not figure:
+        if not figure or not figure.limits:
             return self.seen[at] or 0
         count = (self.seen[at] or 0) - sum(sums[at] for sums in self.apart.values())
         return count * figure.covers("Journal") + sum(
@@ -168,9 +187,10 @@ def read_months(
     platforms: list[str] | None = None,
     *,
     every: bool = False,
+    levels: Sequence[Level] = _LEVELS,
 ) -> list[Month]:
     """Those with a vendor's figure, by platform and in order. `every` gives all of one platform's in the scope."""
-    figures = _figures(connection, scope, metrics, [scope.platform] if scope.platform else platforms)
+    figures = read_figures(connection, scope, metrics, platforms, levels)
     if every:
         assert scope.platform and scope.start and scope.end
         month = scope.start
@@ -181,10 +201,11 @@ def read_months(
         return []
     days = [day for _, day in figures]
     scope = replace(scope, start=min(days), end=next_month(max(days)))
-    found = connection.execute(compose(load_sql(__file__, "our_months"), rows=platform_rows(scope)))
-    seen = {(platform, day): Seen(*sums) for platform, day, *sums in found}
+    query = compose(load_sql(__file__, "our_months"), rows=platform_rows(scope))
+    found = connection.execute(query, [sorted({platform for platform, _ in figures})], binary=True)
+    seen = {row[:2]: Seen._make(row[2:]) for row in found.fetchall()}
     watches = _Watches(read_coverage(connection).of_source(scope.source))
-    return [Month(*key, watches.of(*key), seen.get(key, Seen()), figures[key]) for key in sorted(figures)]
+    return [Month(*key, watches.of(*key), seen.get(key, _NOTHING), figures[key]) for key in sorted(figures)]
 
 
 def set_apart(connection: Connection, scope: Scope, months: Sequence[Month]) -> None:
@@ -203,32 +224,37 @@ def set_apart(connection: Connection, scope: Scope, months: Sequence[Month]) -> 
                 month.apart[is_book, is_free] = requests, unique_requests
 
 
-def _figures(
-    connection: Connection, scope: Scope, metrics: Sequence[str], platforms: list[str] | None
-) -> dict[tuple[str, date], dict[tuple[str, str], Figure]]:
-    values = {"platforms": platforms, "start": scope.start, "end": scope.end, "metrics": list(metrics)}
-    parts: defaultdict[tuple[str, date, str, str], list[Figure]] = defaultdict(list)
-    whole = set()  # a report of open access alone says nothing of what is paid for
-    for *key, report, data_types, access_types, exceptions, total, open in connection.execute(
-        load_sql(__file__, "vendor_months"), values
-    ):
-        with_open = set(access_types) != {"Controlled"}
-        parts[tuple(key)].append(
-            Figure(total, open, frozenset(data_types), with_open, (report,), tuple(exceptions))
-        )
-        if not access_types or "Controlled" in access_types:
-            whole.add(tuple(key))
-    figures: dict[tuple[str, date], dict[tuple[str, str], Figure]] = {}
-    for platform, month, level, metric in whole:
-        figures.setdefault((platform, month), {})[level, metric] = _added(
-            parts[platform, month, level, metric]
-        )
-    return figures
+def read_figures(
+    connection: Connection,
+    scope: Scope,
+    metrics: Sequence[str],
+    platforms: list[str] | None = None,
+    levels: Sequence[Level] = _LEVELS,
+) -> dict[tuple[str, date], Figures]:
+    """The vendors' side alone, by platform and month."""
+    values = {
+        "platforms": [scope.platform] if scope.platform else platforms,
+        "start": scope.start or date.min,
+        "end": scope.end or date.max,
+        "metrics": list(metrics),
+        "levels": list(levels),
+    }
+    found = connection.execute(load_sql(__file__, "vendor_months"), values, binary=True).fetchall()
+    figures: defaultdict[tuple[str, date], Figures] = defaultdict(dict)
+    for platform, level, metric, report, data_types, access_types, exceptions, *series in found:
+        about = frozenset(data_types), set(access_types) != {"Controlled"}, (report,), tuple(exceptions)
+        # A report of open access alone says nothing of what is paid for, so it only adds to another.
+        key, stands_alone = (level, metric), not access_types or "Controlled" in access_types
+        for month, total, open in zip(*series, strict=True):
+            own, figure = figures[platform, month], Figure(total, open, *about)
+            if key in own:
+                own[key] = _added([own[key], figure])
+            elif stands_alone:
+                own[key] = figure
+    return {month: own for month, own in figures.items() if own}
 
 
 def _added(parts: Sequence[Figure]) -> Figure:
-    if len(parts) == 1:
-        return parts[0]
     return Figure(
         sum(part.total for part in parts),
         None if any(part.open is None for part in parts) else sum(part.open or 0 for part in parts),
@@ -260,7 +286,7 @@ class _Watches:
             self._known[key] = Watch(
                 1.0 if time.hours >= whole else time.hours / (whole + 1),
                 time.is_uneven,
-                tuple(feed.name for feed in own.feeds if replace(own, feeds=[feed]).hours(*days)),
+                tuple(alone.feeds[0].name for alone in own.each if alone.hours(*days)),
                 min(1.0, own.of_source("wire").hours(*days) / (whole + 1)),
             )
         return self._known[key]

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from analyzer.database.connection import Connection
 from analyzer.renewal.matching import Keys
-from analyzer.renewal.months import UNIQUE, read_months
+from analyzer.renewal.months import UNIQUE, open_use, read_figures, read_months
 from analyzer.renewal.titles import NO_USE, Title, joined_titles
 from analyzer.usage.tables import Scope
 
@@ -18,13 +18,11 @@ class VendorUse(NamedTuple):
 
 def of_platforms(connection: Connection, scope: Scope) -> dict[str, VendorUse]:
     uses: dict[str, VendorUse] = {}
-    for month in read_months(connection, scope, [UNIQUE]):
-        if figure := month.figure("platform", UNIQUE):
-            months, count, limits = uses.get(month.platform, VendorUse(0, 0))
-            count += figure.total - (month.open("platform", UNIQUE) or 0)
-            uses[month.platform] = VendorUse(
-                months + 1, count, figure.limits if figure.data_types else limits
-            )
+    for (platform, _), figures in sorted(read_figures(connection, scope, [UNIQUE]).items()):
+        if figure := figures.get(("platform", UNIQUE)):
+            months, count, limits = uses.get(platform, (0, 0, ""))
+            count += figure.total - (open_use(figures, "platform", UNIQUE) or 0)
+            uses[platform] = VendorUse(months + 1, count, figure.limits if figure.data_types else limits)
     return uses
 
 

@@ -13,7 +13,7 @@ from analyzer.reports.coverage.intervals import days_span
 from analyzer.reports.coverage.notes import hole_notes
 from analyzer.settings import read_settings
 from analyzer.summary.costs import per_use, read_costs
-from analyzer.summary.observed import Observed, observe, why_incomparable
+from analyzer.summary.observed import Observed, observe, why_no_change
 from analyzer.summary.periods import Period, chosen_period
 from analyzer.usage.tables import title_rows
 from collector.common.plurals import counted
@@ -97,7 +97,7 @@ def _use(now: Observed, before: Observed) -> Iterator[Line]:
     for metric, name in _USE.items():
         is_reading = metric != "visits"
         if is_reading or now.total(metric) or before.total(metric):
-            is_comparable = not why_incomparable(now, before, is_reading)
+            is_comparable = not why_no_change(now, before, is_reading)
             yield Line(name, now.total(metric), before.total(metric), is_comparable)
 
 
@@ -117,7 +117,7 @@ def _kinds(now: Observed, before: Observed, titles: list[dict[str, Any]]) -> Ite
 
     def line(name: str, value: Callable[..., int | None], *key: str) -> Line:
         later, earlier = (value(seen, *key) if seen.shows_reading() else None for seen in (now, before))
-        return Line(name, later, earlier, not why_incomparable(now, before, True))
+        return Line(name, later, earlier, not why_no_change(now, before, True))
 
     yield from (line(name, traced, *key) for key, name in _KINDS.items())
     yield line("Requests not traced to either", untraced)
@@ -136,7 +136,7 @@ def _costs(connection: Connection, now: Observed, before: Observed) -> Iterator[
                 f"All {len(keys)} platforms with known use",
                 per_use(map(later.get, keys)),
                 per_use(map(earlier.get, keys)) if are_same else None,
-                not why_incomparable(now, before, True),
+                not why_no_change(now, before, True),
                 currency=currency,
                 remark="some use is unseen, so it is lower"
                 * any(later[key].remark.startswith(("partly", "a source")) for key in keys),
@@ -144,7 +144,7 @@ def _costs(connection: Connection, now: Observed, before: Observed) -> Iterator[
     # Amounts in different currencies cannot be ranked together, so the commonest currency comes first.
     paid_in = Counter(currency for _, currency in later)
     for key in sorted(later, key=lambda key: (-paid_in[key[1]], key[1], -later[key].yearly))[:_PLATFORMS]:
-        is_comparable = not why_incomparable(now, before, True, key[0])
+        is_comparable = not why_no_change(now, before, True, key[0])
         figures = per_use([later[key]]), per_use([earlier.get(key)])
         yield Line("", *figures, is_comparable, *key, later[key].remark)
 
@@ -159,7 +159,7 @@ def _leaders(
             row["name"],
             row[metric],
             earlier.get(row["work"], 0) if before.shows_reading(row["platform"]) else None,
-            not why_incomparable(now, before, True, row["platform"]),
+            not why_no_change(now, before, True, row["platform"]),
             row["platform"],
         )
         for row in rows
@@ -192,7 +192,7 @@ def _notes(now: Observed, before: Observed) -> Iterator[str]:
             f"The records stop within {period.label}, so this is {period.first_day} to {period.last_day} "
             f"against {before.period.first_day} to {before.period.last_day}."
         )
-    if why := why_incomparable(now, before, now.shows_reading()):
+    if why := why_no_change(now, before, now.shows_reading()):
         yield f"No change in the totals is given, because {why}."
     for seen in (now, before):
         yield from (note.removesuffix(" See `analyzer report coverage`.") for note in _holes(seen))

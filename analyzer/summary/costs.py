@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 
 from analyzer.database.connection import Connection
 from analyzer.library.observed import watched
+from analyzer.renewal.cost_per_use import REPORT, cost_per_use
 from analyzer.reports.fiscal_years import FiscalYears, last_day_of
-from analyzer.reports.registry import find_report
 from analyzer.summary.observed import Observed
 
 
@@ -30,10 +30,10 @@ def per_use(costs: Iterable[Cost | None]) -> Decimal | None:
 
 
 def read_costs(connection: Connection, *periods: Observed) -> list[Costs]:
-    report, paid = find_report("cost-per-use"), dict[date, list[dict[str, Any]]]()
+    paid: dict[date, list[dict[str, Any]]] = {}
     for year in {year for seen in periods for year in _fiscal_years(seen)}:
         given = {"from": str(year), "to": str(year), "platform": periods[0].platform}
-        paid[year] = report.query(connection, report.filters(given)).records()
+        paid[year] = cost_per_use(connection, REPORT.filters(given), with_vendors=False).records()
     return [_costs(seen, paid) for seen in periods]
 
 

@@ -1,15 +1,16 @@
 """What was seen in one period, and whether two periods may be compared."""
 
 from collections import Counter
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from functools import cached_property
 
 from analyzer.database.connection import Connection
 from analyzer.database.sql import compose
+from analyzer.reports.coverage.comparable import NamedDays, why_incomparable
 from analyzer.reports.coverage.feeds import Coverage
 from analyzer.summary.periods import Period
 from analyzer.usage.tables import PLATFORM_METRICS, platform_rows, sums
 
-_TOLERATED = 0.02  # of a period: half a day in a month
 _READING = ("searches", "investigations", "denials", "unknown_status")  # none of which HTTPS shows
 
 
@@ -23,12 +24,12 @@ class Observed:
     def feeds(self, reading: bool, platform: str | None = None) -> Coverage:
         return self.coverage.of_platform(platform or self.platform, detailed=reading)
 
-    @property
-    def encrypted_only(self) -> list[str]:
-        return [name for name, use in self.platforms.items() if use["visits"] and not _is_read(use)]
+    @cached_property
+    def encrypted_only(self) -> set[str]:
+        return {name for name, use in self.platforms.items() if use["visits"] and not _is_read(use)}
 
     def shows_reading(self, platform: str | None = None) -> bool:
-        uses = [use for name, use in self.platforms.items() if platform in (None, name)]
+        uses = [self.platforms.get(platform, Counter())] if platform else [*self.platforms.values()]
         if any(map(_is_read, uses)):
             return True
         return (
@@ -59,14 +60,7 @@ def observe(connection: Connection, coverage: Coverage, period: Period, platform
     return Observed(period, coverage, platforms, platform)
 
 
-def why_incomparable(now: Observed, before: Observed, reading: bool, platform: str | None = None) -> str:
-    """Empty if a change between the two would be a change in use, and not in what was watched."""
-    coverage = now.feeds(reading, platform)
-    for period in (before.period, now.period):
-        if coverage.share(*period.days) < 1 - _TOLERATED:
-            return f"{period.label} is not wholly covered"
-    for feed in coverage.feeds:
-        earlier, later = (replace(coverage, feeds=[feed]).share(*each.period.days) for each in (before, now))
-        if abs(later - earlier) > _TOLERATED:
-            return f"{feed.name} covers {earlier:.0%} of {before.period.label} and {later:.0%} of {now.period.label}"
-    return ""
+def why_no_change(now: Observed, before: Observed, reading: bool, platform: str | None = None) -> str:
+    """Empty if a change may be given."""
+    periods = (NamedDays(seen.period.label, *seen.period.days) for seen in (now, before))
+    return why_incomparable(now.feeds(reading, platform), *periods)

@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from datetime import date, timedelta
 
+from analyzer.reports.coverage.comparable import NamedDays, why_incomparable
 from analyzer.reports.coverage.feeds import Coverage
 from analyzer.reports.coverage.notes import RAGGED_EDGE, missing_share
 from analyzer.web.answers import Answer
@@ -11,7 +12,6 @@ from analyzer.web.loaded import Days
 from collector.common.plurals import counted
 
 _DAY = timedelta(1)
-_SMALL_GAPS = 0.02  # of a period; with more missing, a change would mostly measure the gaps
 NO_EARLIER_FIGURE = "No earlier figure"
 
 
@@ -38,25 +38,16 @@ def compare(coverage: Coverage, days: Days, ask: Callable[[Days], Answer]) -> Co
     before = Days(now.first - length, now.first - _DAY)
     if coverage.span(*before).start + RAGGED_EDGE < coverage.covered[0].start:
         return Comparison(NO_EARLIER_FIGURE)
-    if reason := why_not_comparable(coverage, now, before):
+    if now.last >= _local_day(coverage):
+        return Comparison("Not compared: these days are not over")
+    if reason := why_incomparable(
+        coverage, NamedDays("these days", *now), NamedDays("the days before", *before)
+    ):
         return Comparison(f"Not compared: {reason}")
     words = f"on the {'day' if length == _DAY else counted(length.days, 'day')} before"
     words += f", leaving out the unfinished {days.last.day} {days.last:%b}" * (now != days)
     words += ", with small gaps" * bool(missing_share(coverage, *now) or missing_share(coverage, *before))
     return Comparison(words, ask(now), ask(before))
-
-
-def why_not_comparable(coverage: Coverage, now: Days, before: Days) -> str | None:
-    if now.last >= _local_day(coverage):
-        return "these days are not over"
-    for days, name in ((now, "these days"), (before, "the days before")):
-        if (missing := missing_share(coverage, *days)) > _SMALL_GAPS:
-            return f"{missing:.0%} of {name} is missing"
-    start, end = coverage.span(before.first, now.last)
-    for feed in coverage.feeds:
-        if feed.covered and start + _DAY < feed.covered[0].start < end:
-            return f"{feed.name} began on {coverage.local(feed.covered[0].start):%-d %b %Y}"
-    return None
 
 
 def _local_day(coverage: Coverage) -> date:

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass, field, replace
 from datetime import UTC, date, datetime, timedelta
 from functools import cached_property
+from itertools import compress
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 from zoneinfo import ZoneInfo
 
@@ -39,8 +40,8 @@ class Feed:
     site: str  # empty if it watches platforms
     live: bool
     overdue: bool  # its last gap is still going on
-    platforms: Sequence[str]
-    detailed_platforms: Sequence[str]  # of which it saw requests, and not only encrypted connections
+    platforms: Collection[str]
+    detailed_platforms: Collection[str]  # of which it saw requests, and not only encrypted connections
     covered: Sequence[Span]
     gaps: Sequence[Span]
 
@@ -65,6 +66,11 @@ class Coverage:
     zone: str
     now: datetime
     fiscal_year_start: int = 1
+    # Most platforms are seen by the same feeds, so what is worked out for one is kept for the others.
+    _narrowed: dict[tuple[bool, ...], Coverage] = field(default_factory=dict, init=False, compare=False)
+    _hours: dict[tuple[date | None, date | None], float] = field(
+        default_factory=dict, init=False, compare=False
+    )
 
     def of_platform(self, platform: str | None = None, detailed: bool = False) -> Coverage:
         """The feeds that have seen it. For None, or one that none has seen, all that watch platforms.
@@ -72,7 +78,7 @@ class Coverage:
         `detailed` leaves out the feeds that saw only encrypted connections, and so no reading.
         """
 
-        def seen(feed: Feed) -> Sequence[str]:
+        def seen(feed: Feed) -> Collection[str]:
             return feed.detailed_platforms if detailed else feed.platforms
 
         if any(platform in feed.platforms for feed in self.feeds):
@@ -94,6 +100,11 @@ class Coverage:
         return self._only(lambda feed: source in (None, feed.source))
 
     @cached_property
+    def each(self) -> list[Coverage]:
+        """Of each feed alone."""
+        return [replace(self, feeds=[feed]) for feed in self.feeds]
+
+    @cached_property
     def covered(self) -> list[Span]:
         """When at least one feed worked."""
         return merged(span for feed in self.feeds for span in feed.covered)
@@ -113,7 +124,9 @@ class Coverage:
 
     def hours(self, first_day: date | None = None, last_day: date | None = None) -> float:
         """How many hours of these days are covered."""
-        return seconds_within(self.covered, self.span(first_day, last_day)) / 3600
+        if (days := (first_day, last_day)) not in self._hours:
+            self._hours[days] = seconds_within(self.covered, self.span(*days)) / 3600
+        return self._hours[days]
 
     def share(self, first_day: date | None = None, last_day: date | None = None) -> float:
         """How much of these days, up to now, is covered: 0 to 1."""
@@ -142,7 +155,9 @@ class Coverage:
         return moment.astimezone(ZoneInfo(self.zone)).replace(tzinfo=None)
 
     def _only(self, wanted: Callable[[Feed], bool]) -> Coverage:
-        return replace(self, feeds=list(filter(wanted, self.feeds)))
+        if (choice := tuple(map(wanted, self.feeds))) not in self._narrowed:
+            self._narrowed[choice] = replace(self, feeds=list(compress(self.feeds, choice)))
+        return self._narrowed[choice]
 
 
 def read_coverage(connection: Connection, now: datetime | None = None) -> Coverage:
@@ -154,7 +169,8 @@ def read_coverage(connection: Connection, now: datetime | None = None) -> Covera
 
 
 def _feed(row: Sequence[Any]) -> Feed:
-    *facts, covered, gaps = row
+    *facts, platforms, detailed_platforms, covered, gaps = row
+    facts += [frozenset(platforms), frozenset(detailed_platforms)]
     for ranges in (covered, gaps):
         facts.append([Span(part.lower.astimezone(UTC), part.upper.astimezone(UTC)) for part in ranges])
     return Feed(*facts)

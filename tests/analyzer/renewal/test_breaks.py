@@ -41,6 +41,7 @@ def test_a_break_that_goes_on_is_one_episode_and_names_what_changed():
     later = [month(number, ours=400, visits=600, feeds=("the collector",)) for number in (4, 5)]
     april, may = judge(STEADY + later)
     assert (may.direction, may.since) == (1, date(2025, 4, 1))
+    assert list(judge(STEADY + later, date(2025, 5, 1))) == [may]
     assert changes(april) == [
         "our requests were 60% below their usual level",
         "the encrypted share went from 0% to 60%",

@@ -40,7 +40,7 @@ def test_a_month_bears_its_days_of_the_years_cost(quarter):
 def test_no_change_is_given_against_a_month_with_a_hole(quarter):
     rows, notes = summary(quarter, period="2026-02")
     assert figures(rows["Full-text requests"]) == (25, 5, None)
-    assert "January 2026 is not wholly covered" in notes and "Nothing came from the log for 2026-01-" in notes
+    assert "% of January 2026 is missing" in notes and "Nothing came from the log for 2026-01-" in notes
 
 
 def test_what_nothing_could_show_is_unknown(quarter):
