@@ -7,7 +7,7 @@ from typing import NamedTuple
 from analyzer.database.connection import Connection
 from analyzer.database.sql import compose
 from analyzer.reports.coverage.feeds import Coverage
-from analyzer.usage.tables import Scope, platform_rows
+from analyzer.usage.tables import Scope, platform_month_rows
 
 _STRAY = 0.1  # of a platform's use: the most that the feeds which are left out may have between them
 _EVEN = 0.9  # of the whole time; sources seldom start and end in the same hour
@@ -49,5 +49,5 @@ def main_feeds(
 
 def platforms_with_records(connection: Connection) -> list[str]:
     """Their templates may be only on a capture box."""
-    query = compose("SELECT DISTINCT platform FROM {rows} AS counted", rows=platform_rows(Scope()))
+    query = compose("SELECT DISTINCT platform FROM {rows} AS counted", rows=platform_month_rows(Scope()))
     return [platform for (platform,) in connection.execute(query)]

@@ -24,7 +24,7 @@ from analyzer.reports.fiscal_years import last_day_of, year_label
 from analyzer.reports.table import Column, Row, Table, counts
 from analyzer.settings import read_settings
 from analyzer.usage.databases import database_name, database_rows
-from analyzer.usage.tables import Scope, platform_rows
+from analyzer.usage.tables import Scope, platform_month_rows
 from collector.common.errors import FootfallError
 from collector.common.plurals import counted
 
@@ -112,7 +112,7 @@ def _year(
     query = """SELECT platform, sum(requests), sum(unique_requests), sum(visits),
             sum(searches + investigations + denials + unknown_status), sum(unknown_status + coalesce(redirected, 0))
         FROM {rows} AS counted GROUP BY platform"""
-    found = connection.execute(compose(query, rows=platform_rows(scope)))
+    found = connection.execute(compose(query, rows=platform_month_rows(scope)))
     uses = {platform: _Use(*figures) for platform, *figures in found}
 
     @cache

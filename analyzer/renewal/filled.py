@@ -19,7 +19,7 @@ from analyzer.reports.filters import Filters
 from analyzer.reports.periods import fiscal_year_start
 from analyzer.reports.table import Column, Row, Table
 from analyzer.usage import reports as usage
-from analyzer.usage.tables import platform_rows
+from analyzer.usage.tables import platform_month_rows
 from analyzer.vendor.report import DENIALS, INVESTIGATIONS, REQUESTS
 from analyzer.vendor.reports import whole_months
 from collector.common.plurals import counted
@@ -44,7 +44,7 @@ def _encrypted_months(connection: Connection, filters: Filters, *, throughout: b
     query = "SELECT array_agg(DISTINCT platform) FROM vendor_reports WHERE starts_with(report_id, 'TR')"
     if not (reported := scalar(connection, query)):
         return []
-    rows = platform_rows(scope)
+    rows = platform_month_rows(scope)
     found = connection.execute(compose(load_sql(__file__, "encrypted_only"), rows=rows, platforms=reported))
     platforms = [platform for platform, is_never_read in found if is_never_read or not throughout]
     months = read_months(connection, scope, _METRICS, platforms) if platforms else []

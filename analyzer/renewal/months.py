@@ -16,7 +16,7 @@ from analyzer.reports.coverage.feeds import Coverage, read_coverage
 from analyzer.reports.filters import Filters, Period
 from analyzer.reports.fiscal_years import FiscalYears
 from analyzer.reports.periods import next_month, period_label
-from analyzer.usage.tables import Scope, platform_rows, title_rows
+from analyzer.usage.tables import Scope, platform_month_rows, title_rows
 from analyzer.vendor.report import REQUESTS
 
 Level = Literal["platform", "title"]
@@ -201,7 +201,7 @@ def read_months(
         return []
     days = [day for _, day in figures]
     scope = replace(scope, start=min(days), end=next_month(max(days)))
-    query = compose(load_sql(__file__, "our_months"), rows=platform_rows(scope))
+    query = compose(load_sql(__file__, "our_months"), rows=platform_month_rows(scope))
     found = connection.execute(query, [sorted({platform for platform, _ in figures})], binary=True)
     seen = {row[:2]: Seen._make(row[2:]) for row in found.fetchall()}
     watches = _Watches(read_coverage(connection).of_source(scope.source))

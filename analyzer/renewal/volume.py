@@ -42,7 +42,7 @@ def volume_table(months: Sequence[Month], by_month: bool) -> Table:
     ]
     notes.append(
         f"A correlation needs {LEAST_MONTHS} months, and is 1 if the series rise and fall together. Terms and "
-        "vacations move every series, so look at typical_error too: by how much large transfers, times the other "
+        "vacations move every series, so look at the typical error too: by how much large transfers, times the other "
         "months' requests per transfer, miss a month's requests. Volume is never a count of requests."
     )
     return Table(columns, rows, notes)

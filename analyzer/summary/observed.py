@@ -9,7 +9,7 @@ from analyzer.database.sql import compose
 from analyzer.reports.coverage.comparable import NamedDays, why_incomparable
 from analyzer.reports.coverage.feeds import Coverage
 from analyzer.summary.periods import Period
-from analyzer.usage.tables import PLATFORM_METRICS, platform_rows, sums
+from analyzer.usage.tables import PLATFORM_METRICS, platform_month_rows, sums
 
 _READING = ("searches", "investigations", "denials", "unknown_status")  # none of which HTTPS shows
 
@@ -51,7 +51,7 @@ def observe(connection: Connection, coverage: Coverage, period: Period, platform
     query = compose(
         "SELECT platform, {sums} FROM {rows} AS use GROUP BY platform",
         sums=sums(PLATFORM_METRICS),
-        rows=platform_rows(period.scope(platform)),
+        rows=platform_month_rows(period.scope(platform)),
     )
     platforms = {
         name: Counter({metric: count or 0 for metric, count in zip(PLATFORM_METRICS, figures, strict=True)})

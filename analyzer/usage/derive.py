@@ -28,6 +28,7 @@ if TYPE_CHECKING:
 _TABLES = (
     "platform_hours",
     "platform_days",
+    "platform_months",
     "item_hours",
     "item_months",
     "title_months",
@@ -91,6 +92,7 @@ def _update_month(connection: Connection, worker: Worker | None, month: datetime
         run_script(connection, _summing("days"), days._asdict())
         run_script(connection, load_sql(__file__, "database_days"), days._asdict())
         run_script(connection, load_sql(__file__, "client_days"), bounds(connection, days))
+    run_script(connection, _summing("platform_months"), {"month": month})
     settle_groups(connection, month.date())
 
 

@@ -120,6 +120,18 @@ def platform_rows(scope: Scope, *, platforms: bool = True, groups: bool = False,
     )
 
 
+def platform_month_rows(scope: Scope) -> Sql:
+    """As `platform_rows`, but `period` is only somewhere in its month. A year has a thirtieth of the rows."""
+    months, rest = scope.by_months()
+    if scope.groups is not None or not months:
+        return platform_rows(scope)
+    tables = [compose("(SELECT * FROM platform_months WHERE {where})", where=months.where())]
+    columns = identifiers("period", "platform", "source", *PLATFORM_METRICS, *VOLUME_METRICS)
+    select = "SELECT {columns} FROM {rows} AS part"
+    parts = [compose(select, columns=columns, rows=rows) for rows in (*tables, *map(platform_rows, rest))]
+    return compose("({parts})", parts=joined(" UNION ALL ", parts))
+
+
 def title_rows(scope: Scope, *, days: bool = False, condition: Sql | None = None) -> Sql:
     """Rows of `period` (somewhere in its month, or day), `title` (see `named_titles`) and TITLE_METRICS.
 

@@ -10,7 +10,7 @@ from analyzer.reports.periods import period_cell, period_columns, period_start
 from analyzer.reports.table import Column, Table, counts
 from analyzer.usage.clients import distinct_clients
 from analyzer.usage.notes import usage_notes
-from analyzer.usage.tables import VOLUME_METRICS, platform_rows, scope_of, sums
+from analyzer.usage.tables import VOLUME_METRICS, platform_month_rows, platform_rows, scope_of, sums
 
 if TYPE_CHECKING:
     from analyzer.database.connection import Connection
@@ -40,7 +40,7 @@ def usage(connection: Connection, filters: Filters) -> Table:
 
 def platforms(connection: Connection, filters: Filters) -> Table:
     scope = scope_of(connection, filters)
-    rows = platform_rows(scope)
+    rows = platform_rows(scope) if filters.by == "day" else platform_month_rows(scope)
     if filters.top:
         query = """(SELECT * FROM {rows} AS use WHERE platform IN (
             SELECT platform FROM {rows} AS use GROUP BY platform ORDER BY {order}, platform LIMIT {top}))"""
@@ -113,13 +113,13 @@ def _totals(
         columns += counts("clients")
     found = [(period_cell(start, filters.by), *rest) if filters.by else tuple(rest) for start, *rest in found]
     notes = usage_notes(connection, scope, bool(found))
-    if any(total["unknown_status"] for total in totals):
-        notes.append("Requests whose answer was not seen are under unknown_status, and in no other column.")
+    if unknown := sum(total["unknown_status"] for total in totals):
+        notes.append(f"Requests whose answer was not seen count as neither use nor denial: {unknown:,}.")
     if redirected := sum(total["redirected"] or 0 for total in totals):
         clicks = redirected + sum(total["requests"] for total in totals)
         notes.append(
             f"{redirected:,} of {clicks:,} full-text clicks ended in a redirect that led to nothing in the records. "
-            "They are under redirected, and in no other column: each may have been a download or a refusal."
+            "They count as neither use nor denial: each may have been either."
         )
     if any(total["large_transfers"] for total in totals):
         notes.append(
@@ -143,6 +143,7 @@ def _partial_volume_notes(connection: Connection, rows: Sql) -> list[str]:
     for name, count in zip(VOLUME_METRICS, unknown, strict=True):
         if count and count < visits:
             notes.append(
-                f"{name} is unknown for {count:,} of {visits:,} visits or more: their source lacks it."
+                f"{Column(name).heading} are unknown for {count:,} of {visits:,} visits or more: "
+                "their source lacks them."
             )
     return notes

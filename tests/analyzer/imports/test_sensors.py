@@ -61,7 +61,7 @@ def test_a_total_that_only_some_visits_have_says_so(totals, tmp_path, db):
     (tmp_path / "next.log").write_text(as_tsv("ssl", later))
     totals(tmp_path / "next.log")
     notes = find_report("platforms").run(db, {}).notes
-    assert [note for note in notes if note.startswith("encrypted_bytes is unknown for 2 of 3 visits")]
+    assert [note for note in notes if note.startswith("Encrypted bytes are unknown for 2 of 3 visits")]
 
 
 def test_five_addresses_in_turn_are_not_five_people(totals, tmp_path, db):

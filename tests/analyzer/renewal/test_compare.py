@@ -50,7 +50,7 @@ def test_a_later_report_of_books_adds_to_that_of_journals(ask, pick, campus, jou
 
 def test_months_that_we_do_not_cover_are_in_neither_figure(ask, pick, campus):
     campus.execute("UPDATE feeds SET covered = covered * '{[2025-04-16,2025-06-01)}' WHERE source = 'log'")
-    campus.execute("DELETE FROM platform_days WHERE period < '2025-04-01' OR period >= '2025-06-01'")
+    campus.execute("DELETE FROM platform_months WHERE period < '2025-04-01' OR period >= '2025-06-01'")
     # Half of April's 80 and all of May's, over our 80.
     assert pick(ask("compare", platform="jstor"), "months requests vendor_requests ratio coverage") == [
         (2, 80, 160, 1.5, 0.75)

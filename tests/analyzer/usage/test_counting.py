@@ -109,6 +109,12 @@ def assert_agrees(db, events, zone):
         ("platform_hours", by_platform, PLATFORM_METRICS, lambda r, hour: splits(r, hour)[1:]),
         ("platform_days", by_platform, PLATFORM_METRICS, lambda r, hour: splits(r, hour.replace(hour=0))),
         (
+            "platform_months",
+            "period, source, platform",
+            PLATFORM_METRICS,
+            lambda r, h: [(month(h), r.source, r.platform)],
+        ),
+        (
             "title_months JOIN titles USING (title, platform)",
             f"{by_platform}, title_id, issn, isbn",
             TITLE_METRICS,
