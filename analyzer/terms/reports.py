@@ -14,6 +14,7 @@ from analyzer.reports.filters import Filters, Option
 from analyzer.reports.groups import unlisted_note
 from analyzer.reports.periods import period_label
 from analyzer.reports.table import Column, Table, counts
+from analyzer.terms.baseline import scopes_by_scale
 from analyzer.terms.scopes import KIND, chosen_scopes
 from analyzer.terms.tally import Dictionary, tallies
 from collector.common.errors import FootfallError
@@ -105,17 +106,23 @@ def trending(connection: Connection, filters: Filters) -> Table:
     scopes, notes = chosen_scopes(
         connection, replace(filters, first_day=min(usual_start, start), last_day=end)
     )
+    usual_days = usual_start, start - timedelta(1)
+    by_scale = scopes_by_scale(connection, scopes, usual_days, (start, end)) if usual_start < start else {}
+    if by_scale.pop(None, None):
+        scopes = scopes.among([id for ids in by_scale.values() for id in ids])
+        notes.append("Platforms and sites with no records of the earlier days are left out.")
     recent = next(tallies(connection, of, start, end, scopes), None)
     if recent is None:
         return Table(columns, [], notes or [_NOTHING])
     if usual_start >= start:
         return Table(columns, [], [*notes, "A trend needs the searches of at least two days."])
-    usual = next(tallies(connection, of, usual_start, start - timedelta(1), scopes), None)
 
     nowhere = filters.options["led_nowhere"]
     now = recent.led_nowhere if nowhere else recent.searches
-    before = usual.searches_for(recent.ids, nowhere) if usual else now * 0
-    expected = before * (((end - start).days + 1) / (start - usual_start).days)
+    expected = now * 0.0
+    for scale, ids in by_scale.items():
+        for usual in tallies(connection, of, *usual_days, scopes.among(ids) if len(by_scale) > 1 else scopes):
+            expected += usual.searches_for(recent.ids, nowhere) * (scale or 0)
     # Standard deviations of a Poisson count, so that 1 to 3 does not outrank 100 to 200.
     scores = (now - expected) / (expected + 1) ** 0.5
     scores[(now < _LEAST_TO_TREND) | recent.unshared | (recent.ids == _wordless_id(connection, of))] = 0

@@ -30,6 +30,11 @@ class Scopes:
     def of_month(self, month: date) -> list[int]:
         return self.ids or [] if self.by_month is None else self.by_month.get(month, [])
 
+    def among(self, ids: list[int]) -> Scopes:
+        """`ids` are some of these."""
+        months = self.by_month and {month: sorted({*its} & {*ids}) for month, its in self.by_month.items()}
+        return Scopes(ids, months)
+
 
 def chosen_scopes(connection: Connection, filters: Filters) -> tuple[Scopes, list[str]]:
     """With notes on the filters."""

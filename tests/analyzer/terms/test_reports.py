@@ -110,6 +110,20 @@ def test_trending_ranks_risers_and_not_the_ever_popular(db, load):
     assert report(db, "trending", "query", from_="2026-03-22") == [("new",)]
 
 
+def test_a_log_that_began_or_had_a_gap_makes_no_trend(db, load):
+    def daily(query, days, **fields):
+        return [search(query, day * DAY + n, f"u{n}", **fields) for day in days for n in range(5)]
+
+    def site(name):
+        return {"set": "site", "platform": name, "host": name}
+
+    load(daily("after a gap", [0, 1, 2, *range(12, 21)]) + daily("rising", [19, 20]))
+    load(
+        daily("young", range(13, 21), **site("young.example")) + daily("new", [19, 20], **site("new.example"))
+    )
+    assert report(db, "trending", "query", "searches", "expected") == [("rising", 10, 0)]
+
+
 def test_a_record_imported_again_replaces_its_search(db, load):
     garbled = search("ͼ��")
     load([garbled])
