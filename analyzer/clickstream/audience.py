@@ -76,7 +76,7 @@ def _arrivals(
     connection: Connection, filters: Filters, dimension: str, names: list[str], condition: str
 ) -> Table:
     selection = select(connection, filters)
-    revenue = choose_revenue(connection, selection)
+    revenue = choose_revenue(connection, selection, "channel")
     parts = {
         "key": identifiers(f"{dimension}_id"),
         "dimension": identifiers(f"{dimension}s"),

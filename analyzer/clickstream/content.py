@@ -109,7 +109,7 @@ def products(connection: Connection, filters: Filters) -> Table:
         columns, names, keys = ["category"], ["category"], ["category"]
     else:
         columns, names, keys = ["product", "name", "category"], ["code", "name", "category"], ["code", "id"]
-    revenue = choose_revenue(connection, selection)
+    revenue = choose_revenue(connection, selection, "product")
     parts = {"names": identifiers(*names), "keys": identifiers(*keys), **revenue.parts}
     rows = selection.rows(
         connection, load_sql(__file__, "products"), parts=parts, all=not selection.group, **arrays

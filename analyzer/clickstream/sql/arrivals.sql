@@ -18,7 +18,8 @@ named AS (
 )
 SELECT period, {names}, sessions::bigint, page_views::bigint, bounces::bigint, bounces / nullif(sessions, 0)::float,
     seconds / nullif(sessions, 0)::float, conversions::bigint, conversions / nullif(sessions, 0)::float,
-    orders::bigint, CASE WHEN {one_currency} THEN revenue END
+    CASE WHEN {is_told} OR orders > 0 THEN orders::bigint END,
+    CASE WHEN {one_currency} AND ({is_told} OR orders > 0) THEN revenue END
 FROM named
 WHERE place <= coalesce(%(top)s, place)
 ORDER BY period, place

@@ -10,7 +10,8 @@ WITH figures AS (
     GROUP BY product_id
 )
 SELECT {names}, sum(views)::bigint AS views, sum(favourites)::bigint, sum(carts)::bigint,
-    sum(orders)::bigint, sum(units), CASE WHEN {one_currency} THEN sum(revenue) END AS revenue
+    CASE WHEN {is_told} THEN sum(orders)::bigint END, CASE WHEN {is_told} THEN sum(units) END,
+    CASE WHEN {one_currency} AND {is_told} THEN sum(revenue) END AS revenue
 FROM figures JOIN products ON id = product_id
 GROUP BY {keys}
 ORDER BY views DESC, revenue DESC, {keys}

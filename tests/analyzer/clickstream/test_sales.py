@@ -37,6 +37,20 @@ def test_orders_are_replaced_and_their_customers_are_not_stored(db, orders):
     assert "tent" in stored and "Wang" not in stored and "555" not in stored
 
 
+def test_sales_that_no_order_tells_of_are_unknown(db, load, orders):
+    load([view("/p", 9, "bo", campaign="spring", campaign_medium="email", step="product", product="tent")])
+    orders("order,date,amount\n1,2026-03-02,50\n")
+    assert (
+        report(db, "campaigns", "orders", "revenue")
+        == report(db, "products", "orders", "revenue")
+        == [(None, None)]
+    )
+    assert dict(report(db, "channels", "channel", "orders")) == {"direct": None, "email": None, "unknown": 1}
+    orders("order,date,amount,sku,source\n2,2026-03-02,9,mat,google\n")
+    assert report(db, "campaigns", "orders", "revenue") == [(0, 0)]
+    assert dict(report(db, "products", "product", "orders")) == {"tent": 0, "mat": 1}
+
+
 def test_an_order_total_on_every_row_counts_once(orders):
     assert orders("order,date,sku,order total\n1,2026-03-02,a,50\n1,2026-03-02,b,50\n") == [
         ("2026-03-02", 1, 50)
