@@ -27,7 +27,8 @@ function line({ label, values }, place) {
     borderWidth: place ? 2 : 2.5,
     // A value between two breaks has no line to show it.
     pointRadius: values.map((_, at) => ((values[at - 1] ?? values[at + 1] ?? null) === null ? 4 : 0)),
-    pointStyle: values.map((_, at) => (at === 0 && (values[1] ?? null) !== null ? "line" : "circle")),
+    // The legend takes the first point's style.
+    pointStyle: values.map((value, at) => (at === 0 && (value === null || (values[1] ?? null) !== null) ? "line" : "circle")),
     cubicInterpolationMode: "monotone",
   };
 }

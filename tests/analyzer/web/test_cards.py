@@ -177,6 +177,13 @@ def test_cost_per_use_keeps_its_currency_on_a_phone(page):
     assert [text.split()[-1] for text in shown] == ["JPY", "USD"]
 
 
+def test_what_encryption_hides_is_no_zero(page):
+    page.set_viewport_size(PHONE)
+    page.goto("/platforms?platform=arxiv&from=2026-03-04&to=2026-03-04")
+    assert page.locator(".figures .value").all_inner_texts() == ["–", "–", "–", "–", "1"]
+    assert "Not known: only encrypted visits" in page.inner_text("#titles")
+
+
 def test_a_list_says_that_it_stops_and_all_of_it_can_be_sorted_and_searched(page):
     page.goto(f"/platforms?{MARCH}")
     assert "The first 20 of 23" in page.inner_text("#groups") and "The first 10." in page.inner_text(

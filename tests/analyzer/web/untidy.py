@@ -41,6 +41,7 @@ def library():
         }
         for copy in range(1 if number == 77 else 2):
             yield record(time=at(3, 2, 9), item=f"article {number}.{copy}", **title)
+    yield record("visit", at(3, 4, 9), platform="arxiv", group="Group 00")
     yield record("search", at(3, 3, 9), query="soil", platform="wiley", group="Group 00")
 
 
