@@ -23,7 +23,7 @@ def scopes_by_scale(
     query = """SELECT template_set = 'site', platform, source, array_agg(id) FROM search_scopes
         WHERE %(ids)s::integer[] IS NULL OR id = ANY(%(ids)s) GROUP BY 1, 2, 3"""
     scales: dict[tuple[str, ...], float | None] = {}  # most platforms are seen by the same feeds
-    found = defaultdict(list)
+    found: defaultdict[float | None, list[int]] = defaultdict(list)
     for is_site, platform, source, ids in connection.execute(query, {"ids": scopes.ids}):
         coverage = (
             everything.of_site(platform) if is_site else everything.of_platform(platform).of_source(source)
