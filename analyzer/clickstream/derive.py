@@ -25,6 +25,7 @@ def update(connection: Connection, touched: Touched) -> None:
         return
     zone = scalar(connection, "SELECT local_zone()")
     connection.execute(HASH_JOINS)
+    connection.execute("SET LOCAL enable_sort = off")  # the groups are few, however many the planner expects
     days: set[date] = set()
     for batch in _batches(connection, spans):
         days |= _cut_again(connection, batch, zone)
@@ -33,6 +34,7 @@ def update(connection: Connection, touched: Touched) -> None:
         run_script(
             connection, load_sql(__file__, "daily_totals"), {"days": ordered[first : first + _DAYS_AT_ONCE]}
         )
+    connection.execute("RESET enable_sort")
     _count_views_past_cut(connection)
     settle_groups(connection, days)
 

@@ -3,19 +3,20 @@
 -- Each day is judged from its own events alone, so neither the order of imports nor a prune changes a verdict.
 -- `day` numbers the local days at hand.
 
--- The requests that nothing else has settled: no template's rule, and no word from the browser.
-CREATE TEMPORARY VIEW open_requests AS
+-- A request is open if nothing else has settled it: no template's rule, and no word from the browser.
+CREATE TEMPORARY VIEW requests AS
 SELECT {day} AS day, platform, page_path(url) AS path, time, id, method, url_hash,
-    coalesce(client, visitor) AS browser, referrer_path(referrer) AS from_page, strpos(referrer, '/') > 0 AS from_within
+    coalesce(client, visitor) AS browser, referrer_path(referrer) AS from_page, strpos(referrer, '/') > 0 AS from_within,
+    source <> 'analytics' AND has_default_rule(events) AND fetch_dest IS NULL AND is_page_view(events) AS is_open
 FROM events
-WHERE {within} AND source <> 'analytics' AND has_default_rule(events) AND fetch_dest IS NULL AND is_page_view(events);
+WHERE {within} AND template_set = 'site';
 
 -- 1. One row per path and shape, for the shapes that nothing vouches for as pages. A path has two shapes:
 -- itself with every digit as 0, and its folder. A page is sometimes entered from outside, or leads on.
 SET LOCAL enable_sort = off;  -- hashing the paths takes half the time
 CREATE TEMPORARY TABLE doubtful_paths AS
 WITH mentions AS (
-    SELECT day, platform, path, 1 AS requests, (from_within IS NOT TRUE)::integer AS entries FROM open_requests
+    SELECT day, platform, path, 1 AS requests, (from_within IS NOT TRUE)::integer AS entries FROM requests WHERE is_open
     UNION ALL
     SELECT {day}, platform, referrer_path(referrer), 0, 0
     FROM events WHERE {within} AND template_set = 'site' AND strpos(referrer, '/') > 0 AND NOT robot
@@ -63,11 +64,15 @@ RESET enable_sort;
 
 -- 2. One row per request of those paths, and per POST. `place` counts through the requests of its widest shape.
 CREATE TEMPORARY TABLE doubtful_requests AS
-SELECT open_requests.*, row_number() OVER (PARTITION BY day, platform, widest ORDER BY time, id) AS place
-FROM open_requests
-LEFT JOIN (SELECT day, platform, path, min(shape) AS widest FROM doubtful_paths GROUP BY 1, 2, 3) AS listed
-    USING (day, platform, path)
-WHERE widest IS NOT NULL OR method = 'POST';
+SELECT *, row_number() OVER (PARTITION BY day, platform, widest ORDER BY time, id) AS place
+FROM (
+    SELECT * FROM requests
+    LEFT JOIN (SELECT day, platform, path, min(shape) AS widest FROM doubtful_paths GROUP BY 1, 2, 3) AS listed
+        USING (day, platform, path)
+    WHERE widest IS NOT NULL OR method = 'POST'
+    OFFSET 0  -- so that only these few are tested for being open
+) AS candidates
+WHERE is_open;
 
 -- 3. The signs that no person clicked. A shape's first 500 requests of the day are enough to judge it.
 CREATE TEMPORARY TABLE judged_requests AS
@@ -162,5 +167,5 @@ verdicts AS (
 )
 SELECT time, id, min(reason) FROM verdicts GROUP BY time, id;
 
-DROP VIEW open_requests;
+DROP VIEW requests;
 DROP TABLE doubtful_paths, doubtful_requests, judged_requests;

@@ -1,7 +1,5 @@
 -- Derives the totals of the sessions that started on these days.
 
-SET LOCAL enable_sort = off;  -- the groups are few, however many rows the planner expects
-
 DELETE FROM daily_traffic WHERE session_day = ANY(%(days)s) AND NOT pruned;
 DELETE FROM daily_places WHERE session_day = ANY(%(days)s) AND NOT pruned;
 DELETE FROM daily_journeys WHERE session_day = ANY(%(days)s) AND NOT pruned;
@@ -75,4 +73,3 @@ JOIN profiles ON profiles.id = profile_id
 GROUP BY session_day, day, site_id, group_name;
 
 DROP TABLE separate_views;
-RESET enable_sort;

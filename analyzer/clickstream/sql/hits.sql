@@ -10,7 +10,7 @@ left_out AS (
 ),
 hits AS (
     SELECT platform, host, coalesce(step::text, CASE WHEN action = 'search' THEN 'search' END) AS step,
-        CASE WHEN is_page_view(events) THEN count ELSE 0 END AS views,
+        CASE WHEN is_page_view(events) THEN count WHEN is_step(events) THEN 0 END AS views,
         visitor IS NULL AS is_total, basis = 'login' AS logged_in,
         CASE WHEN basis = 'login' THEN group_name END AS login_group,
         coalesce(strpos(referrer, '/') > 0, false) AS from_within,
@@ -19,7 +19,7 @@ hits AS (
         page_path(url) AS path, product
     FROM {events} AS events
     LEFT JOIN later_cookies USING (id)
-    WHERE {within} AND (is_page_view(events) OR is_step(events))
+    WHERE {within} AND template_set = 'site'
         -- The planner takes an array for short, so it hashes these ids and not the events, which costs a fifth less.
         AND NOT EXISTS (SELECT FROM unnest(ARRAY(TABLE left_out)) AS event_id WHERE event_id = events.id)
 )
@@ -29,4 +29,5 @@ SELECT platform, host, step, views, is_total, logged_in, login_group, from_withi
     string_agg(path, '?') AS paths,  -- no path holds a question mark
     array_agg(product) AS products
 FROM hits
+WHERE views IS NOT NULL  -- of the two conditions themselves, the planner would expect one row
 GROUP BY platform, host, step, views, is_total, logged_in, login_group, from_within
