@@ -4,6 +4,7 @@ The wire, logs, Analytics, `collector classify` and `analyzer rebuild` all ask h
 A `Page` depends only on the URL, the method and the content type, never on who asked.
 """
 
+import re
 from typing import Final, final
 
 from collector.cascade.watched import Hosts, Watched
@@ -18,6 +19,10 @@ from collector.template.schema import Head, RuleSpec
 
 MAX_CACHED_PAGES: Final = 5_000  # a website's popular pages
 SEARCH_PARAMS: Final = ("q", "query", "s", "search", "keyword", "k", "wd")
+# Without clean URLs, Drupal names each page in `q`.
+DRUPAL_PAGE: Final = re.compile(
+    rb"/(?:\w+/)?(?:index\.php)?\?q=(?:node|user|admin|taxonomy|comment|content|blog|forum|search)(?:/|%2[Ff])"
+)
 DEFAULT_FAMILY: Final = "site"  # its rules, and the three of DefaultRules, hold on every website of one's own
 PLAIN_PAGE_RULE: Final = "site/page"
 # Advertising networks add these to paid clicks only.
@@ -99,7 +104,7 @@ class DefaultRules:
             if background is not None:
                 return background
         names = [name for name in self.search.search if name in params] if params else []
-        if names and not scrub.takes_secrets(path):
+        if names and not scrub.takes_secrets(path) and DRUPAL_PAGE.match(target) is None:
             # Sites also use these names for session ids and keys.
             for name in names:
                 if scrub.mask_value_tokens(params[name]) == scrub.TOKEN_MASK:

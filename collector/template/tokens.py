@@ -48,6 +48,7 @@ _WORD: Final = (
     )
 )
 _APART: Final = rb"(?<![^_-])(?:[A-Z]{3,5}\d{0,2}|(?:(?:%b)[\dx]{0,2}){2,6})(?![^_-])" % _ELEMENT
+LONGEST_TERMS: Final = 60
 TERM: Final = re.compile(rb"%b|%b|%b\d{0,2}|[_-]" % (_APART, _SYMBOL, _WORD))
 PADDED_BASE64: Final = re.compile(rb"[A-Za-z0-9+/]{15,}={1,2}")
 
@@ -70,6 +71,10 @@ def _kind(byte: i64) -> i64:
 
 
 def is_random_segment(text: bytes) -> bool:
+    return _switches_like_a_token(text) and not _is_made_of_terms(text)
+
+
+def _switches_like_a_token(text: bytes) -> bool:
     """Words and numbers seldom switch between digits, small letters and capitals; tokens do so all the time."""
     size: i64 = len(text)
     start: i64 = 0
@@ -103,7 +108,7 @@ def is_random_word(word: bytes) -> bool:
 
 def _is_made_of_terms(code: bytes) -> bool:
     """A token has a term here and there by chance, but not in three quarters of its length."""
-    return len(TERM.sub(b"", code)) * 4 <= len(code)
+    return len(code) <= LONGEST_TERMS and len(TERM.sub(b"", code)) * 4 <= len(code)
 
 
 def _is_random_code(code: bytes) -> bool:

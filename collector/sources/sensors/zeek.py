@@ -16,6 +16,8 @@ _FORWARDED_FOR = "X-FORWARDED-FOR -> "
 # and Zeek, which sees only its hellos, never calls it established.
 _SERVER_WENT_ON = frozenset("xni")
 _URL_PUNCTUATION = "/?:@!$&'()*+,;=[]"
+# No parameter starts so: "salt & pepper", "R&D", "AT&T".
+_TYPED_AMPERSAND = re.compile(r"&(?=\+|%20|[A-Z]{1,2}(?:[+&]|%20|$))")
 _ENDS = {name: f"id.{name}" for name in ("orig_h", "orig_p", "resp_h", "resp_p")}
 
 
@@ -100,7 +102,7 @@ def _event(line: Line) -> Event | None:
         line.trans_depth,
         unescaped(line.host or ""),
         line.method,
-        quote_from_bytes(unescaped(line.uri), _URL_PUNCTUATION).encode(),  # Zeek has undone the %-escapes
+        _escaped_again(line.uri),
         unescaped(line.user_agent or ""),
         unescaped(line.referrer),
         unescaped(",".join(forwarded)),
@@ -181,3 +183,9 @@ class ZeekTsv:
     def connection(self, line: bytes) -> bytes:
         cells = line.split(self._separator.encode(), self._uid + 1)
         return cells[self._uid] if len(cells) > self._uid else b""
+
+
+def _escaped_again(uri: str) -> bytes:
+    """Zeek has undone the %-escapes."""
+    path, mark, query = quote_from_bytes(unescaped(uri), _URL_PUNCTUATION).partition("?")
+    return (path + mark + _TYPED_AMPERSAND.sub("%26", query)).encode()

@@ -65,6 +65,16 @@ def test_a_real_search_survives(record_of, words):
     assert record_of(f"/?s={quote(words, '')}")["query"] == words
 
 
+def test_a_page_named_by_a_model_keeps_its_path(record_of):
+    assert record_of("/phones/iPhone15ProMax256GB")["url"] == "/phones/iPhone15ProMax256GB"
+
+
+@pytest.mark.parametrize("target", ["/?q=node/12", "/index.php?q=user%2Flogin", "/?q=taxonomy/term/7/feed"])
+def test_drupals_page_parameter_is_no_search(record_of, target):
+    assert record_of(target)["action"] == "page"
+    assert record_of(target.replace("q=", "s="))["action"] == "search"
+
+
 def test_random_tokens_are_no_searches():
     chance = random.Random(2)
     tokens = []

@@ -99,6 +99,12 @@ def test_a_sensor_s_logs_leave_no_address_and_no_other_host(tmp_path, home):
         assert secret not in stored
 
 
+def test_an_ampersand_in_a_search_is_kept(tmp_path, home):
+    searches = [http(1, "/search?query=R&D+policy&page=1"), http(2, "/search?query=salt & pepper&sort")]
+    summary(write(tmp_path / "logs", {"http": searches}))
+    assert sorted(one["query"] for one in spooled(home / "spool")) == ["R&D policy", "salt & pepper"]
+
+
 def test_ranges_and_proxies_apply_as_on_the_wire(tmp_path, home):
     config = tmp_path / "collector.toml"
     config.write_text(
