@@ -139,7 +139,7 @@ def filter_funnel(connection: Connection, filters: Filters) -> Table:
         if filtered:
             notes.append("The kernel filter does most of the work of the protocol, IP and port stages.")
         if by_verdict[UNREADABLE]:
-            notes.append(f"{by_verdict[UNREADABLE]:,} more {unit} were unreadable.")
+            notes.append(f"Unreadable {unit}, besides these: {by_verdict[UNREADABLE]:,}.")
         if drops:
             notes.append(f"{drops:,} more packets were dropped before the collector could read them.")
     columns = [

@@ -28,6 +28,8 @@ from analyzer.usage.tables import Scope, platform_month_rows
 from collector.common.errors import FootfallError
 from collector.common.plurals import counted
 
+VENDOR_REMARK = "the vendor counts"  # starts the last of a row's remarks
+
 
 class _Line(NamedTuple):
     platform: str | None
@@ -162,7 +164,7 @@ def _by_vendor(line: _Line) -> tuple[int | None, int | None, Decimal | None]:
 
 
 def _vendor_remark(line: _Line) -> str:
-    return f"the vendor counts {line.vendor.limits} only" if line.vendor and line.vendor.limits else ""
+    return f"{VENDOR_REMARK} {line.vendor.limits} only" if line.vendor and line.vendor.limits else ""
 
 
 def _platform_lines(

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from analyzer.database.connection import Connection
 from analyzer.library.observed import watched
-from analyzer.renewal.cost_per_use import REPORT, cost_per_use
+from analyzer.renewal.cost_per_use import REPORT, VENDOR_REMARK, cost_per_use
 from analyzer.reports.fiscal_years import FiscalYears, last_day_of
 from analyzer.summary.observed import Observed
 
@@ -51,6 +51,7 @@ def _costs(seen: Observed, paid: dict[date, list[dict[str, Any]]]) -> Costs:
     costs = {}
     for (platform, currency), rows in by_year.items():
         latest = rows[max(rows)]
+        own_remark = latest["remark"].partition(VENDOR_REMARK)[0].rstrip("; ")  # no vendor's figure is shown
         parts = [_of_days(seen, year, row) for year, row in rows.items()]
         uses = seen.platforms[platform]["unique_requests"] if platform in seen.platforms else 0
         if platform in seen.encrypted_only:
@@ -58,12 +59,12 @@ def _costs(seen: Observed, paid: dict[date, list[dict[str, Any]]]) -> Costs:
         elif len(rows) < len(years):
             cost, remark = None, "the cost of one of the two fiscal years is not loaded"
         elif None in parts:
-            cost, remark = None, latest["remark"]
+            cost, remark = None, own_remark
         elif not seen.shows_reading(platform):
             cost, remark = None, "no records of these days"
         else:
             cost = sum(filter(None, parts), Decimal(0))
-            remark = latest["remark"] if uses else "no full text seen"
+            remark = own_remark if uses else "no full text seen"
         costs[platform, currency] = Cost(latest["cost"], cost, uses, remark)
     return costs
 
