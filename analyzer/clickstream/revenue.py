@@ -43,7 +43,7 @@ def choose_revenue(
     parts["is_told"] = compose("{told}", told=not lines or untold < lines)
     if untold:
         notes.append(
-            f"No order names its {of}, so these sales are unknown."
+            f"No order names its {of}, so sales by {of} are unknown."
             if untold == lines
             else f"{untold:,} of {lines:,} order lines name no {of}."
         )

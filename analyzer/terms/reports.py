@@ -130,6 +130,7 @@ def trending(connection: Connection, filters: Filters) -> Table:
     figures = (recent.searches, expected.round(2), scores.round(2), recent.led_nowhere)
     rows = zip(_texts(connection, of, recent.ids[best]), *(f[best].tolist() for f in figures), strict=True)
     notes += unlisted_note(int(now[recent.unshared].sum()), "searches", f"a {_HEADINGS[of]}")
+    notes += ["Nothing has risen."] * (not len(best))
     notes.append(f"{start} to {end}, against the rate from {usual_start} to {start - timedelta(1)}.")
     return Table(columns, sorted(rows, key=lambda row: (-row[3], row[0]))[: filters.top], notes)
 

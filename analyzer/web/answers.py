@@ -113,6 +113,10 @@ class Answer:
         notes = [note for note in self.notes if "`collector import" not in note and "or `import`" not in note]
         return [note.partition(" The loaded days")[0] for note in notes]
 
+    def settle(self, **values: str) -> None:
+        """What the report chose by default, so that a download names it and stays the same."""
+        self._asked = {**self._asked, **values}
+
     def download(self, format: str) -> str:
         """All the rows of the card, searched and sorted as they are, with its filters and caveats."""
         values: dict[str, Any] = {**self._asked, "top": None}

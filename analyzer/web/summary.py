@@ -22,6 +22,7 @@ def page() -> Response:
     periods = {period.name: period.label for period in (periods_between(*days, year_start) if days else ())}
     if shown:
         view.settled["period"] = shown.period.name
+        answer.settle(period=shown.period.name)
         periods.setdefault(shown.period.name, shown.period.label)
     sheet = shown and Markup(render("sheet.html", shown, state().platform_name))
     return view.render("summary.html", answer=answer, sheet=sheet, periods=periods)
