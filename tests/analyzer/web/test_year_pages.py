@@ -61,7 +61,9 @@ def test_a_slip_in_the_terms_is_told_beside_the_form(client):
 
 def test_the_summary_prints_on_one_sheet_even_at_its_longest(page, site):
     page.goto(site + "/summary")
-    assert "period=" in page.get_by_role("link", name="Against the period before as CSV").get_attribute("href")
+    assert "period=" in page.get_by_role("link", name="Against the period before as CSV").get_attribute(
+        "href"
+    )
     assert "period=2026-03" in page.url
     page.get_by_role("combobox", name="Period").select_option("2026")
     follow(page, "button", "Apply")
