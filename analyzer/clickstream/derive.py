@@ -6,18 +6,21 @@ so the result never depends on the order in which they came.
 
 import os
 from collections.abc import Iterator
+from contextlib import closing
 from datetime import date, datetime
+from functools import partial
 
 from analyzer.clickstream.dates import add_dates
 from analyzer.clickstream.members import clear_groups, settle_groups
 from analyzer.database.connection import Connection
 from analyzer.database.sql import compose, identifiers, load_sql, run_script, scalar
 from analyzer.derive.batches import HASH_JOINS, batches, local_days
+from analyzer.derive.sharing import Worker, read_ahead
 from analyzer.derive.spans import SLOT, Span, Touched, during
 
 _TOTALS = ("daily_traffic", "daily_places", "daily_journeys", "view_columns", "visitor_columns")
 _DAYS_AT_ONCE = 14
-_EVENTS_AT_ONCE = 500_000  # cutting them takes about 300 MB
+_EVENTS_AT_ONCE = 200_000  # they are cut in memory
 
 
 def update(connection: Connection, touched: Touched) -> None:
@@ -26,9 +29,7 @@ def update(connection: Connection, touched: Touched) -> None:
     zone = scalar(connection, "SELECT local_zone()")
     connection.execute(HASH_JOINS)
     connection.execute("SET LOCAL enable_sort = off")  # the groups are few, however many the planner expects
-    days: set[date] = set()
-    for batch in _batches(connection, spans):
-        days |= _cut_again(connection, batch, zone)
+    days = _cut_again(connection, touched.worker, list(_batches(connection, spans)), zone)
     ordered = sorted(days)
     for first in range(0, len(ordered), _DAYS_AT_ONCE):
         run_script(
@@ -61,12 +62,29 @@ def _batches(connection: Connection, spans: list[Span]) -> Iterator[list[Span]]:
             yield batch
 
 
-def _cut_again(connection: Connection, batch: list[Span], zone: str) -> set[date]:
+def _cut_again(
+    connection: Connection, worker: Worker | None, parts: list[list[Span]], zone: str
+) -> set[date]:
     """Returns the days whose sessions changed."""
     # An ingest with no website's records need not load numpy.
     from analyzer.clickstream.facts import store_sessions
     from analyzer.clickstream.hits import hits_within, outer_hits
 
+    days: set[date] = set()
+    readers = [partial(hits_within, spans=batch) for batch in parts]
+    with closing(read_ahead(connection, worker, readers)) as found:
+        for batch, inner_hits in zip(parts, found, strict=True):
+            days |= _undo_sessions(connection, batch, zone)
+            first_id = scalar(connection, "SELECT coalesce(max(id), 0) + 1 FROM sessions")
+            if hits := inner_hits + outer_hits(connection):
+                days |= store_sessions(connection, hits, first_id)
+            run_script(connection, load_sql(__file__, "first_seen"), {"zone": zone, "first_id": first_id})
+    add_dates(connection, days, zone)
+    return days
+
+
+def _undo_sessions(connection: Connection, batch: list[Span], zone: str) -> set[date]:
+    """Returns the batch's days and theirs."""
     days = local_days(batch, zone)
     parameters = {
         "days": days,
@@ -77,13 +95,7 @@ def _cut_again(connection: Connection, batch: list[Span], zone: str) -> set[date
         "ends": [span.end for span in batch],
     }
     run_script(connection, compose(load_sql(__file__, "undo_sessions"), within=during(batch)), parameters)
-    changed = {*days, *(day for (day,) in connection.execute("SELECT DISTINCT day FROM undone_sessions"))}
-    first_id = scalar(connection, "SELECT coalesce(max(id), 0) + 1 FROM sessions")
-    if hits := hits_within(connection, batch) + outer_hits(connection):
-        changed |= store_sessions(connection, hits, first_id)
-    run_script(connection, load_sql(__file__, "first_seen"), {"zone": zone, "first_id": first_id})
-    add_dates(connection, days, zone)
-    return changed
+    return {*days, *(day for (day,) in connection.execute("SELECT DISTINCT day FROM undone_sessions"))}
 
 
 def clear(connection: Connection, since: datetime | None) -> None:

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 from psycopg.rows import class_row
+from psycopg.types.json import Json
 
 from analyzer.clickstream.sessions import NO_GROUP, NO_PRODUCT, NO_STEP, Hits, Ids
 from analyzer.database.connection import Connection
@@ -123,6 +124,6 @@ def _page_ids(connection: Connection, site_id: int, paths: Collection[str]) -> d
 
 
 def _product_ids(connection: Connection, site_id: int, codes: set[str | None]) -> dict[str | None, int]:
-    parameters = {"site_id": site_id, "codes": [code for code in codes if code is not None]}
+    parameters = {"site_id": site_id, "codes": Json(list(codes - {None}))}  # quicker than an array
     found = connection.execute(load_sql(__file__, "product_ids"), parameters, binary=True)
     return {None: NO_PRODUCT, **dict(found.fetchall())}

@@ -37,6 +37,10 @@ def copy_columns(connection: Connection, table: str, columns: Columns, nulls: Co
         copy.write(_TRAILER)
 
 
+def taken(columns: Columns, rows: NDArray[np.intp]) -> Columns:
+    return {name: values[rows] for name, values in columns.items()}
+
+
 def _lengths(values: NDArray[Any]) -> NDArray[np.int64]:
     return np.fromiter(map(len, values), np.int64, len(values))
 

@@ -7,11 +7,13 @@ and the area's own connection copies their rows in. It cannot see what the area'
 from __future__ import annotations
 
 from collections import deque
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import contextmanager, suppress
+from functools import partial
+from itertools import zip_longest
 from queue import SimpleQueue
-from typing import Any
+from typing import Any, TypeVar
 
 from psycopg.errors import LockNotAvailable
 
@@ -19,6 +21,7 @@ from analyzer.database.connection import Connection, second_connection
 from analyzer.database.sql import compose, identifiers, load_sql, scalar
 
 Job = Callable[[Connection], object]
+_Found = TypeVar("_Found")
 _Rows = dict[str, bytes]  # by table, in COPY's binary format
 
 
@@ -89,6 +92,36 @@ def _share(connection: Connection, worker: Worker, waiting: deque[Job], tables: 
         worker.stop(other)
     store_finished()
     waiting.extend(refused)
+
+
+def read_ahead(
+    connection: Connection, worker: Worker | None, jobs: Sequence[Callable[[Connection], _Found]]
+) -> Generator[_Found, None, None]:
+    """What each job reads, in order. If the worker is free, it does the next while the caller uses the last."""
+    if not worker or len(jobs) < 2:
+        yield from (job(connection) for job in jobs)
+        return
+    preparation = scalar(connection, load_sql(__file__, "stand_ins"), {"tables": []})
+
+    def work(second: Connection, job: Job) -> object:
+        with second.transaction(force_rollback=True):
+            second.execute(preparation)
+            return job(second)
+
+    def found(job: Callable[[Connection], _Found], begun: Future[_Found] | None) -> _Found:
+        if begun and not begun.cancel():
+            with suppress(LockNotAvailable):
+                return begun.result()
+        return job(connection)
+
+    begun = following = None
+    try:
+        for job, next_job in zip_longest(jobs, jobs[1:]):
+            begun, following = following, worker.submit(partial(work, job=next_job)) if next_job else None
+            yield found(job, begun)
+    finally:
+        for unfinished in filter(None, (following, begun)):
+            worker.stop(unfinished)
 
 
 def _taken(waiting: deque[Job]) -> Iterator[Job]:

@@ -6,7 +6,7 @@ from psycopg.errors import DivisionByZero
 from analyzer.database.sql import compose, identifiers
 from analyzer.derive import runner
 from analyzer.derive.runner import mark_everything_stale, update_derived
-from analyzer.derive.sharing import share, worker_beside
+from analyzer.derive.sharing import read_ahead, share, worker_beside
 from analyzer.usage import hours
 from benchmarks.usage_data import Campus
 
@@ -51,6 +51,19 @@ def test_a_job_that_would_wait_for_the_area_is_handed_back(db):
         db.execute("LOCK given")
         share(db, worker, jobs, ["sums"])
     assert db.execute("TABLE sums").fetchall() == [(1,), (1,)]
+
+
+def test_the_worker_reads_ahead_unless_it_is_busy(db):
+    jobs = [lambda own, number=number: (number, own is db) for number in range(3)]
+    with worker_beside(db) as worker, db.transaction():
+        found = read_ahead(db, worker, jobs)
+        assert next(found) == (0, True)
+        worker.submit(lambda _: None).result()  # it has done the second by now
+        finished = Event()
+        worker.submit(lambda _: finished.wait(60))
+        rest = list(found)
+        finished.set()
+    assert rest == [(1, False), (2, True)]
 
 
 @pytest.mark.parametrize("in_worker", [True, False])

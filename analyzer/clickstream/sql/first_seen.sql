@@ -18,12 +18,18 @@ WITH candidates AS (
     WHERE day >= (SELECT min(first_seen) AT TIME ZONE %(zone)s FROM visitors_to_redo)::date
         AND visitor IN (SELECT visitor FROM visitors_to_redo)
 ),
-firsts AS (
-    SELECT DISTINCT ON (visitor) visitor, started, profile_id FROM candidates ORDER BY visitor, started, site_id
+firsts AS MATERIALIZED (
+    SELECT *, (SELECT first_seen FROM visitors WHERE visitor = earliest.visitor) AS seen_before
+    FROM (
+        SELECT DISTINCT ON (visitor) visitor, started, profile_id FROM candidates ORDER BY visitor, started, site_id
+    ) AS earliest
+),
+newcomers AS (  -- apart, because a row costs more with ON CONFLICT
+    INSERT INTO visitors (visitor, first_seen, profile_id)
+    SELECT visitor, started, profile_id FROM firsts WHERE seen_before IS NULL
 )
 INSERT INTO visitors (visitor, first_seen, profile_id)
-SELECT visitor, started, profile_id FROM firsts
-WHERE started < coalesce((SELECT first_seen FROM visitors WHERE visitor = firsts.visitor), 'infinity')
+SELECT visitor, started, profile_id FROM firsts WHERE started < seen_before
 ON CONFLICT (visitor) DO UPDATE SET first_seen = excluded.first_seen, profile_id = excluded.profile_id;
 
 DROP TABLE undone_sessions, outer_views, visitors_to_redo;

@@ -8,7 +8,7 @@ FROM (
     SELECT format($$SELECT set_config('search_path', %%L, true)$$, 'pg_temp, ' || current_setting('search_path'))
     UNION ALL
     SELECT format('SET LOCAL %%I = %%L', name, current_setting(name))
-    FROM unnest(ARRAY['timezone', 'enable_nestloop', 'enable_mergejoin']) AS name
+    FROM unnest(ARRAY['timezone', 'enable_nestloop', 'enable_mergejoin', 'enable_sort']) AS name
     UNION ALL
     SELECT format('CREATE TEMPORARY TABLE %%I (%%s)', name, string_agg(
         concat_ws(' ', quote_ident(attname), format_type(atttypid, atttypmod),
