@@ -6,7 +6,8 @@ proxy's is made from the examples of the library templates, with new numbers in 
 URLs does not help. GoAccess writes its JSON report, on one processor, which is all that version 1.7 can use;
 the import is timed both as it runs by default and held to one process. The pipeline adds `analyzer ingest`
 into an empty embedded database and `analyzer report platforms`. Each format is then read from 200,000 lines in
-one process, start-up included. Every run's lines, records and totals are checked against the generator's.
+one process, start-up included. Each time is the better of two runs, for GoAccess as for Footfall, except that of
+`rebuild`. Every run's lines, records and totals are checked against the generator's.
 """
 
 import gzip
@@ -22,6 +23,7 @@ from benchmarks.log_data import ASSETS_PER_PAGE, EZPROXY_FORMAT, PROXY, PROXY_FO
 LARGE_PAGES = 400_000
 FORMAT_PAGES = 40_000
 SMALL_PAGES = 20
+RUNS = 2
 LINES_PER_PAGE = ASSETS_PER_PAGE + 1
 FORMATS = {
     "common": "common",
@@ -42,18 +44,20 @@ def run(work: Path, scale: float, seed: int) -> Iterator[Figure]:
     log = work / "access.log"
     for log_format, whose in (("combined", "a website's"), ("proxy-combined", "a proxy's")):
         write_log(log, log_format, pages, seed)
-        peer = _goaccess(log, pages)
+        peer = min((_goaccess(log, pages) for _ in range(RUNS)), key=lambda timing: timing.seconds)
         for how, options, target in ((" in one process", ["--jobs", "1"], ""), ("", [], "5x")):
             timing = _import(log, log_format, pages, *options)
             what = f"Import {whose} log of {lines}{how}"
             yield Figure(
                 what, timing.seconds, "s", timing.peak_mb, "GoAccess", peer.seconds, target, timing.cores
             )
-        steps = [timing, *_load_and_report(work, log_format, pages)]
+        homes = [work / f"home-{log_format}-{number}" for number in range(RUNS)]
+        loads = [_load_and_report(work, home, log_format, pages) for home in homes]
+        steps = [timing, *min(loads, key=lambda load: sum(step.seconds for step in load))]
         seconds, peak_mb = sum(step.seconds for step in steps), max(step.peak_mb for step in steps)
         what = f"Import, ingest and report {whose} log of {lines}"
         yield Figure(what, seconds, "s", peak_mb, "GoAccess", peer.seconds, "3x", timing.cores)
-        timing = timed([BIN / "analyzer", "rebuild"], {"FOOTFALL_HOME": str(work / f"home-{log_format}")})
+        timing = timed([BIN / "analyzer", "rebuild"], {"FOOTFALL_HOME": str(homes[0])})
         what = f"Then `rebuild` those {pages:,} events"
         yield Figure(what, pages / timing.seconds, "events/s", timing.peak_mb, target="at least 150,000")
 
@@ -100,7 +104,7 @@ def _rate(work: str, timing: Timing, pages: int) -> Figure:
 
 
 def _import(log: Path, log_format: str, pages: int, *options: str) -> Timing:
-    """The faster of two runs. The second leaves its records in the home's spool."""
+    """The fastest run. The last leaves its records in the home's spool."""
     home = log.parent / "home"
     command = [BIN / "collector", "import", log, "--json", *options]
     if log_format == "ezproxy":
@@ -108,7 +112,7 @@ def _import(log: Path, log_format: str, pages: int, *options: str) -> Timing:
     elif log_format not in PROXY_FORMATS:
         command += ["--site", SITE]
     timings = []
-    for _ in range(2):
+    for _ in range(RUNS):
         shutil.rmtree(home / "spool", ignore_errors=True)
         timings.append(timed(command, {"FOOTFALL_HOME": str(home)}))
         summary = json.loads(timings[-1].stdout)
@@ -127,10 +131,9 @@ def _goaccess(log: Path, pages: int) -> Timing:
     return timing
 
 
-def _load_and_report(work: Path, log_format: str, pages: int) -> list[Timing]:
+def _load_and_report(work: Path, home: Path, log_format: str, pages: int) -> list[Timing]:
     """The database is made beforehand: that happens once in an installation's life."""
-
-    env = {"FOOTFALL_HOME": str(work / f"home-{log_format}")}
+    env = {"FOOTFALL_HOME": str(home)}
     report = "platforms" if log_format in PROXY_FORMATS else "traffic"
     timed([BIN / "analyzer", "report", report], env)
     steps = [

@@ -8,7 +8,7 @@ import os
 import signal
 import subprocess
 import time
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Any
@@ -101,10 +101,12 @@ class Testbed:
         for addresses in ranges:
             self.sender.run("ip", "route", "add", "local", addresses, "dev", "lo")
 
-    def send(self, capture: Path, *options: object, seconds: float = 120) -> str:
-        """On span0, at top speed unless the options say otherwise."""
+    def send(
+        self, capture: Path, *options: object, seconds: float = 120, under: Sequence[object] = ()
+    ) -> str:
+        """On span0, at top speed unless the options say otherwise. `under` is a command that runs the sender."""
         words = ("tcpreplay", "--no-flow-stats", "--intf1=span0", *(options or ["--topspeed"]), capture)
-        return self.sender.run(*words, seconds=seconds)
+        return self.sender.run(*under, *words, seconds=seconds)
 
 
 @contextmanager

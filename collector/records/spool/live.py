@@ -17,7 +17,7 @@ FLUSH_SECONDS: Final = 3.0
 ROTATE_SECONDS: Final = 300.0
 # Held while the disk is full or stalls: some 60,000 records.
 MAX_WAITING_BYTES: Final = 32 << 20
-_TICK_SECONDS: Final = 0.1
+_TICK_SECONDS: Final = 0.25
 
 
 class LiveSpool:

@@ -60,8 +60,9 @@ class Worker:
         setup.recorder.sink = self._spool.write
         setup.recorder.follow_roaming()
         self._engine = Engine(setup.cascade)
-        # Blocks read in a row find the flow table in the cache. At 10 Gbit/s this pause fills a tenth of a ring.
-        self._sleep_seconds = min(settings.ring_megabytes, 128) / 12_500
+        # Blocks read in a row find the code and the flows in the processor's cache. At 10 Gbit/s this pause fills
+        # a quarter of a ring with whole packets, and a twentieth with an uplink's, whose ciphertext is cut.
+        self._sleep_seconds = min(settings.ring_megabytes, 128) / 5000
         self._rings: dict[str, Ring] = {}
         self._reported: Counter[Key] = Counter()
         self._reloader = ThreadPoolExecutor(1)  # reading hundreds of templates must not let a ring overflow
