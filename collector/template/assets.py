@@ -4,11 +4,44 @@ from typing import Final
 
 from mypy_extensions import i64
 
-from collector.common.characters import DOT, QUESTION_MARK, SEMICOLON, SLASH
-from collector.template.urls import find_byte, lowered
+from collector.common.characters import (
+    DIGIT_0,
+    DIGIT_9,
+    DOT,
+    LOWER_A,
+    LOWER_CASE_BIT,
+    LOWER_Z,
+    QUESTION_MARK,
+    SEMICOLON,
+)
+from collector.template.urls import find_byte
+
+# Most lines of a log are assets, so an extension is read in place, as a number: from its end, with a digit
+# for each of its letters and digits, and none that is 0. The longest fits 64 bits.
+_BASE: Final = 37
+LONGEST_EXTENSION: Final = 11
+
+
+def _extension(name: bytes, end: i64) -> i64:
+    """Of name[:end], in any letter case; 0 if it has none."""
+    number: i64 = 0
+    at = end - 1
+    while at >= 0 and name[at] != DOT:
+        byte: i64 = name[at]
+        if end - at > LONGEST_EXTENSION:
+            return 0
+        if DIGIT_0 <= byte <= DIGIT_9:
+            number = number * _BASE + 1 + byte - DIGIT_0
+        elif LOWER_A <= byte | LOWER_CASE_BIT <= LOWER_Z:
+            number = number * _BASE + 11 + (byte | LOWER_CASE_BIT) - LOWER_A
+        else:
+            return 0
+        at -= 1
+    return number if at >= 0 else i64(0)
+
 
 BY_EXTENSION: Final = {
-    extension: kind
+    int(_extension(b"." + extension, len(extension) + 1)): kind
     for kind, extensions in {
         "image": b"apng avif bmp gif ico jpeg jpg png svg svgz tif tiff webp",
         "script": b"js map mjs wasm webmanifest",
@@ -17,7 +50,6 @@ BY_EXTENSION: Final = {
     }.items()
     for extension in extensions.split()
 }
-LONGEST_EXTENSION: Final = 11
 # Servers send these when they do not know better, so the file's name decides.
 VAGUE_TYPES: Final = frozenset(["application/octet-stream", "binary/octet-stream", "text/plain"])
 
@@ -50,9 +82,4 @@ def _kind_by_extension(target: bytes) -> str:
         end = find_byte(target, QUESTION_MARK, 0, end)
     if SEMICOLON in target:  # a session parameter
         end = find_byte(target, SEMICOLON, 0, end)
-    at = end - 1
-    while at >= 0 and end - at <= LONGEST_EXTENSION + 1 and target[at] != SLASH:
-        if target[at] == DOT:
-            return BY_EXTENSION.get(lowered(target[at + 1 : end]), "")
-        at -= 1
-    return ""
+    return BY_EXTENSION.get(int(_extension(target, end)), "")

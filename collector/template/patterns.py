@@ -24,7 +24,8 @@ REGEX_PIECE = r"\\.|[^{}\\]|\{[\d,]+\}"
 # A capture's regex may hold further captures: a DOI often has the ISBN or the journal in it.
 INNER_CAPTURE = re.compile(rf"\\.|\{{([a-z]+)(?::((?:{REGEX_PIECE})+))?\}}")
 TOKEN = re.compile(
-    rf"\\.|\*\*|\{{(\w*)(?::((?:{REGEX_PIECE}|\{{[a-z]+(?::(?:{REGEX_PIECE})+)?\}})+))?\}}|.", re.DOTALL
+    rf"\\.|\*\*|\{{(\w*)(?::((?:{REGEX_PIECE}|\{{[a-z]+(?::(?:{REGEX_PIECE})+)?\}})+))?\}}|[\w.-]+|.",
+    re.DOTALL,
 )
 PLAIN_GROUP = re.compile(r"(\\.|\[(?:\\.|[^]\\])*\])|\((?!\?)")
 
@@ -66,7 +67,8 @@ def translate(pattern: str, *, in_path: bool) -> Translation:
         elif text == "/" and in_path:
             pieces.append("/+")
         else:
-            pieces.append({"*": some_text, "**": ".*?", "#": r"\d+"}.get(text) or re.escape(text[-1]))
+            wildcard = {"*": some_text, "**": ".*?", "#": r"\d+"}.get(text)
+            pieces.append(wildcard or re.escape(text[-1] if text[0] == "\\" else text))
     if open_brackets:
         raise PatternError(f"{open_brackets[-1]} is missing")
     return Translation(f"(?:{''.join(pieces)}){'/*' if in_path else ''}".encode(), tuple(fields))
@@ -109,7 +111,8 @@ def compile_regex(regex: bytes) -> Any:
         raise PatternError(error.args[0].decode(errors="replace")) from None
 
 
-def compile_set(regexes: list[bytes]) -> Any:
+@cache  # templates that have only their family's rules share one
+def compile_set(regexes: tuple[bytes, ...]) -> Any:
     """One automaton, whose `Match(text)` lists in one pass the regexes that match the whole text."""
     together = re2.Set.FullMatchSet(OPTIONS)
     try:

@@ -3,6 +3,7 @@
 import re
 from typing import Any, Final, final
 
+from collector.common.cache import Cache
 from collector.records.record import Kind
 from collector.template import scrub, urls
 from collector.template.charsets import codec_of, to_text
@@ -18,6 +19,7 @@ from collector.template.schema import Head, RuleSpec, listed
 
 # Finding captures costs more per byte than matching, and no real path or identifier comes near this.
 MAX_CAPTURED_BYTES: Final = 4096
+MAX_CACHED_PATHS: Final = 64  # for each template, of paths that name no item, such as /search
 # A browser's preflight, or an upload, says nothing about reading.
 READING_METHODS: Final = frozenset(["", "GET", "POST", "HEAD"])
 DATABASE_CODE: Final = re.compile(rb"[a-z0-9][a-z0-9._-]{1,39}")
@@ -258,9 +260,17 @@ class Rules:
     def __init__(self, rules: list[Rule]) -> None:
         self.all = rules
         self._paths = [(rule, path) for rule in rules for path in rule.paths]
-        self._fitting = compile_set([path.regex for _, path in self._paths]).Match
+        self._fitting = compile_set(tuple([path.regex for _, path in self._paths])).Match
+        self._fixed_paths: Cache[list[int]] = Cache(MAX_CACHED_PATHS)
         self.has_secrets = any(rule.has_secrets for rule in rules)
         self.reads_forms = any(rule.form for rule in rules)
+
+    def _candidates(self, path: bytes) -> list[int] | None:
+        """The places of the patterns that fit it, in order."""
+        found: list[int] | None = self._fitting(path) if len(path) <= MAX_CAPTURED_BYTES else None
+        if found is not None and len(found) > 1:
+            found.sort()
+        return found
 
     def match(
         self, method: str, host: str, target: bytes, content_type: str, trace: list[str] | None = None
@@ -277,14 +287,11 @@ class Rules:
             return None
         path, query_string = scrub.split_target(target)
         plain_path = urls.unescape(path)
-        candidates: list[int] | None = (
-            self._fitting(plain_path) if len(plain_path) <= MAX_CAPTURED_BYTES else None
-        )
-        if not candidates:
+        known = self._fixed_paths.get(plain_path)
+        candidates = self._candidates(plain_path) if known is None else known
+        if candidates is None:
             return None
         params = urls.parse_params(query_string)
-        if len(candidates) > 1:
-            candidates.sort()
         for index in candidates:
             rule, pattern = self._paths[index]
             captures: Captures = {}
@@ -297,6 +304,8 @@ class Rules:
                 outcome = f"but the {obstacle} does not" if obstacle else "and the rule says to ignore it"
                 trace.append(f"rule {rule.id}: the path fits {pattern.source}, {outcome}")
             if not obstacle:
+                if known is None and not pattern.fields and not pattern.secret_groups:
+                    self._fixed_paths.put(plain_path, candidates)
                 found = Match(rule, path, query_string, params, captures)
                 if rule.has_secrets:
                     found.mask_secrets(pattern)

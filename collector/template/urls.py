@@ -36,7 +36,7 @@ def find_byte(text: bytes, byte: i64, start: i64, end: i64) -> i64:
 def authority_span(text: bytes, start: i64, end: i64) -> tuple[i64, i64]:
     """Where the host and port of the URL at text[start:end] stand. A URL with no scheme starts with its host."""
     at = start
-    while at < end and text[at] != SLASH and text[at] != QUESTION_MARK and text[at] != HASH:
+    while at < end and i64(text[at]) not in (SLASH, QUESTION_MARK, HASH):
         at += 1
     if (
         at + 1 < end

@@ -48,6 +48,9 @@ class Step:
 
     def __init__(self, piece: Piece, following: Piece | None, padded: bool) -> None:
         self.after: bytes = piece.after.encode()
+        # As numbers too, which compiled code tests without a call.
+        self.after_size: i64 = len(self.after)
+        self.stop_byte: i64 = self.after[0] if self.after else 0
         self.stop: str = self.after[:1].decode("latin-1")
         self.quoted = self.stop == '"'
         self.may_be_missing = piece.field in OPTIONAL and not piece.after.strip()
@@ -159,7 +162,7 @@ class TextParser(LayoutParser):
                 at = _number_end(data, at, end)
                 if at == step.start:
                     return CUT_OFF if at == end else MISFIT
-            elif step.after:
+            elif step.after_size:
                 skipped = spaces_in_path if step.decoded else step.inner_stops
                 at = _field_end(step, data, text, at + step.least_width, end, skipped)
                 if at < 0 and may_end and step.blank_after:
@@ -177,9 +180,9 @@ class TextParser(LayoutParser):
                 at += 1
             if at == end and may_end and step.blank_after:
                 continue
-            if step.is_number and not _stands_at(data, at, end, step.after):
+            if step.is_number and not _is_followed(step, data, at, end):
                 return CUT_OFF if at == end else MISFIT
-            at += len(step.after)
+            at += step.after_size
         if at < end and not (self._open_ended and data[at] <= SPACE):
             return MISFIT
         # A login may hold spaces, so it would swallow the fields of a longer format.
@@ -210,7 +213,7 @@ class TextParser(LayoutParser):
     def field(self, field: i64) -> bytes:
         step = self.by_field[field]
         value = self.raw(step)
-        if value and step is not None:
+        if step is not None and len(value):
             if self.padded:
                 value = value.rstrip()
                 if value == b"-":
@@ -234,8 +237,19 @@ def _stands_at(data: bytes, at: i64, end: i64, wanted: bytes) -> bool:
     return index == size
 
 
+def _is_followed(step: Step, data: bytes, at: i64, end: i64) -> bool:
+    """Whether the text that follows the field in the layout stands there. Most often that is one byte."""
+    if step.after_size == 1:
+        return at < end and i64(data[at]) == step.stop_byte
+    return _stands_at(data, at, end, step.after)
+
+
 def _ends_with(data: bytes, end: i64, wanted: bytes) -> bool:
     return end >= len(wanted) and _stands_at(data, end - len(wanted), end, wanted)
+
+
+def _starts_number(data: bytes, at: i64, end: i64) -> bool:
+    return at < end and (DIGIT_0 <= data[at] <= DIGIT_9 or data[at] == HYPHEN)
 
 
 def _number_end(data: bytes, at: i64, end: i64) -> i64:
@@ -249,19 +263,19 @@ def _number_end(data: bytes, at: i64, end: i64) -> i64:
 def _field_end(step: Step, data: bytes, text: str, at: i64, end: i64, to_skip: i64) -> i64:
     """-1 if it has none. EZproxy does not escape a quote in a URL, so what follows the field must fit too."""
     while at < end:
-        if data[at] != step.after[0]:
+        if i64(data[at]) != step.stop_byte:
             at = text.find(step.stop, at, end)
             if at < 0:
                 break
-        following = at + len(step.after)
+        following = at + step.after_size
         if to_skip:
             to_skip -= 1
         elif (
-            _stands_at(data, at, end, step.after)
+            _is_followed(step, data, at, end)
             and not (step.quoted and _is_escaped(data, step.start, at))
-            and not (step.before_number and _number_end(data, following, end) == following)
+            and not (step.before_number and not _starts_number(data, following, end))
             and not (step.is_last and following < end and data[following] > SPACE)
-            and not (step.is_list and step.stop == " " and data[at - 1] == COMMA)
+            and not (step.is_list and step.stop_byte == SPACE and data[at - 1] == COMMA)
         ):
             return at
         elif (
