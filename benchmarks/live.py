@@ -6,11 +6,11 @@ They take turns, and the best of three runs counts for each. A run of ours count
 present. httpry reads only plain HTTP, and tcpdump only filters, and writes to /dev/null.
 
 A listener's cost is for each gigabit sent. It is the CPU time of all its processes from the first packet until it falls
-idle, and the kernel's share, which is the socket's filter and copy. On veth that share falls in the sender's time, where
-`perf` samples it. A twentieth as much traffic is sent beforehand, so that what a listener loads once is left out.
+idle, and the kernel's share, which is the socket's filter and copy. On veth that share falls in the sender's time,
+where `perf` samples it. A twentieth as much traffic goes first, so that what a listener loads once is left out.
 
-For a stall, the worker is stopped with SIGSTOP while 1 Gbit/s is sent, and the figure is how long the ring took to fill.
-A second run stops it for nine tenths of that time, and must lose nothing.
+For a stall, the worker is stopped with SIGSTOP while 1 Gbit/s is sent, and the figure is how long the ring took to
+fill. A second run stops it for nine tenths of that time, and must lose nothing.
 """
 
 import os
