@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING
 from analyzer.database.sql import Sql, all_of, compose, for_each, identifiers, joined
 from analyzer.reports.groups import Group, chosen_group
 from analyzer.reports.periods import next_month
-from analyzer.titles.identifiers import issn_of
+from analyzer.titles.identifiers import isbn_of, issn_of
 
 if TYPE_CHECKING:
     from analyzer.database.connection import Connection
@@ -94,10 +94,10 @@ def scope_of(connection: Connection, filters: Filters) -> Scope:
 def title_condition(connection: Connection, identifier: str) -> Sql:
     """For the rows of the titles that have this ISSN, ISBN or platform's id, under any of their identifiers."""
     query = """SELECT array_agg(title), array_agg(DISTINCT platform) FROM named_titles
-        WHERE work IN (SELECT work FROM title_of(NULL, %(issns)s, %(isbns)s, NULL, NULL, NULL)
+        WHERE work IN (SELECT work FROM title_keys JOIN named_titles USING (title)
+                       WHERE (kind, key) = ('isbn', %(isbn)s) OR (kind, key) = ('issn', %(issn)s) AND isbn IS NULL
                        UNION SELECT work FROM named_titles WHERE title_id = %(id)s)"""
-    is_issn = issn_of(identifier) is not None
-    given = {"id": identifier, "issns": [identifier] * is_issn, "isbns": [identifier] * (not is_issn)}
+    given = {"id": identifier, "issn": issn_of(identifier), "isbn": isbn_of(identifier)}
     keys, platforms = connection.execute(query, given).fetchall()[0]
     condition = "title = ANY({keys}::bigint[]) AND platform = ANY({platforms}::text[])"
     return compose(condition, keys=keys, platforms=platforms)

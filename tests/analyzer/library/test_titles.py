@@ -96,26 +96,16 @@ def test_pruned_months_gain_their_titles(db, load, learn, report):
     assert "10.1038/s41999-020-1-x" in [row["doi"] for row in report("items").records()]
 
 
-def test_a_row_of_another_list_finds_our_title(db, load, learn, hold):
-    load([read("10.1002/soil.9"), read("10.1002/0306406152.ch1"), record(platform="wiley", title_id="77")])
+def test_a_title_is_found_by_any_spelling_of_any_of_its_identifiers(load, learn, report):
+    load([read("10.1002/soil.9"), read("10.1002/0306406152.ch1")])
     learn(f"10.1002/soil.1,{SOIL}")
-    hold("The Art & Craft of Éclairs||||77||", platform="wiley")
 
-    def title(platform="wiley", issns=(), isbns=(), doi=None, id=None, name=None):
-        query = (
-            "SELECT coalesce(name, isbn) FROM title_of(%s, %s, %s, %s, %s, %s) JOIN named_titles USING (work)"
-        )
-        return [found for (found,) in db.execute(query, [platform, list(issns), list(isbns), doi, id, name])]
+    def dois(title):
+        return [row["doi"] for row in report("items", title=title).records()]
 
-    assert (
-        title(issns=["", "20493630"])
-        == title(doi="10.1002/(ISSN)2049-3630")
-        == title(name="SOIL")
-        == ["Soil"]
-    )
-    assert title(isbns=["0-306-40615-2"]) == title(doi="10.1002/978-0-306-40615-7") == ["9780306406157"]
-    assert title(id="wiley:77") == title(issns=["0378-5955"], name="Art and craft of eclairs") != []
-    assert title("jstor", ["2049-3630"]) == title(issns=["0378-5955"], name="Soil") == title() == []
+    assert dois("20493630") == dois("0317-8471") == ["10.1002/soil.9"]
+    assert dois("0-306-40615-2") == dois("9780306406157") == ["10.1002/0306406152.ch1"]
+    assert dois("0378-5955") == []
 
 
 class StandIn(BaseHTTPRequestHandler):
