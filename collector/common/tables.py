@@ -258,13 +258,10 @@ def _sheets(path: Path, content: bytes) -> list[tuple[str, Sheet]]:
 def _workbook(path: Path, content: bytes) -> list[tuple[str, Sheet]]:
     from collector.common.workbooks import read_sheets
 
-    def numbered(rows: Sequence[Cells]) -> Iterator[tuple[int, Cells]]:
-        return enumerate(rows, 1)
-
     sheets = read_sheets(path, content)
     return [
-        (f'{path}, sheet "{name}"' if len(sheets) > 1 else str(path), partial(numbered, rows))
-        for name, rows in sheets.items()
+        (f'{path}, sheet "{name}"' if len(sheets) > 1 else str(path), sheet.rows)
+        for name, sheet in sheets.items()
     ]
 
 
