@@ -87,7 +87,7 @@ def _written(table: Table, format: str) -> io.BytesIO:
     return file
 
 
-@api.get("/counter/<any(PR, TR):report_id>.<any(tsv, xlsx, json):format>")
+@api.get("/counter/<any(PR, DR, TR, TR_J1, TR_B1):report_id>.<any(tsv, xlsx, json):format>")
 def counter(report_id: str, format: str) -> Response:
     if unknown := [name for name, value in request.args.items() if value and name not in _COUNTER_FILTERS]:
         raise FootfallError(f"a COUNTER report takes {', '.join(_COUNTER_FILTERS)}, not {unknown[0][:60]}")

@@ -126,7 +126,9 @@ def _health(days):
 def fill(connection, folder, days=21, daily=12):
     chance = random.Random(1)
     records = [record(time=7 * n, visitor="greedy", item=f"bulk {n}", platform="wiley") for n in range(60)]
-    records.append(record(visitor="alone", group="Tiny", platform="wiley"))
+    records.append(
+        record(visitor="alone", group="Tiny", platform="wiley", isbn="9780306406157", database="a9h")
+    )
     for day in range(days):
         for _ in range(daily):
             time = FIRST_DAY + timedelta(days=day, hours=chance.triangular(6, 23, 13))

@@ -15,7 +15,8 @@ ASKED = {
     "cube": "by=country,device",
     "renewal": "platform=springer&loan_price=12",
 }
-COUNTER = ("PR", "TR")
+COUNTER = ("PR", "DR", "TR", "TR_J1", "TR_B1")
+CARDS = {"titles": "platform=springer&sort=title", "searches": "q=%3D", "cost-per-use": "from=2026"}
 # Commas, quotes, UTF-8, values as they are shown, and a file for each sheet.
 AS_SHOWN = "csv:Text - txt - csv (StarCalc):44,34,76,1,,0,false,true,true,false,false,-1"
 
@@ -27,6 +28,7 @@ def sheets(client, tmp_path_factory):
     folder = tmp_path_factory.mktemp("xlsx")
     urls = {name: f"/api/reports/{name}.xlsx?{ASKED.get(name, '')}" for name in public_reports()}
     urls |= {name: f"/api/counter/{name}.xlsx" for name in COUNTER}
+    urls |= {f"card-{name}": f"/api/cards/{name}.xlsx?{asked}" for name, asked in CARDS.items()}
     for name, url in urls.items():
         answer = client.get(url)
         assert answer.status_code == 200, answer.text
@@ -79,6 +81,16 @@ def test_a_counter_sheet_is_its_tsv(client, sheets, name):
     text = client.get(f"/api/counter/{name}.tsv").data.decode("utf-8-sig")
     assert filled(rows) == filled(line.split("\t") for line in text.splitlines())
     assert any("Total_Item_Requests" in row for row in rows)
+
+
+@pytest.mark.parametrize("name", CARDS)
+def test_a_cards_workbook_has_the_rows_of_its_csv_and_a_sheet_of_its_notes(client, sheets, name):
+    text = client.get(f"/api/cards/{name}.csv?{CARDS[name]}").data.decode("utf-8-sig")
+    header, *rows = csv.reader(io.StringIO(text))
+    book = sheets[f"card-{name}"]
+    assert book["Report"][0] == header[:-1]
+    assert [row[0] for row in book["Report"][1:]] == [row[0].removeprefix("'") for row in rows] != [""]
+    assert " | ".join(note for (note,) in book["Notes"]) == rows[0][-1]
 
 
 def test_the_renewal_workbook_has_its_conclusion_and_titles(client, sheets):
