@@ -209,6 +209,7 @@ def _crowd(urls: list[str], spool: Path, campus: Campus, env: dict[str, str]) ->
     times = [visit.seconds for visit in visits]
     what = f"{_USERS} users at once, {len(times)} pages beside {ingests.result()} ingests"
     yield Figure(f"{what}: median page", statistics.median(times), target="under 1 s")
+    yield Figure("The same: nine in ten pages within", statistics.quantiles(times, n=10)[-1])
     yield Figure("The same: slowest page", max(times))
     yield Figure("The same: failed pages", sum(visit.failed for visit in visits), "pages", target="none")
     yield Figure("The same: rate", len(times) / elapsed, "pages/s")

@@ -5,7 +5,7 @@ Each thread keeps a connection, and opens a new one when it breaks. That also st
 
 import os
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack
 from typing import Any, Literal, Self, TypeVar
@@ -23,6 +23,7 @@ Lane = Literal["first", "quick", "slow"]
 # One page's reports run side by side; more slow ones at once would take the cores from the other pages.
 _CONNECTIONS: dict[Lane, int] = {"first": 1, "quick": 4, "slow": max(2, min(4, (os.cpu_count() or 1) - 1))}
 _BUSY = 16  # questions; more than one page asks
+_GIVE_WAY_SECONDS = 1  # at most, so that slow questions are never starved
 
 
 class TookTooLong(FootfallError):
@@ -35,23 +36,58 @@ class QueryPool:
         self._db = place if isinstance(place, str) else None
         self._time_limit_seconds = time_limit_seconds
         self._lanes = {lane: ThreadPoolExecutor(size) for lane, size in _CONNECTIONS.items()}
-        self._unanswered: set[Future[Any]] = set()
+        self._unanswered: dict[Hashable, Future[Any]] = {}  # the latest of each key
+        self._quick = 0  # how many questions are in the quick lane
+        self._progress = threading.Condition()
         self._open: dict[int, tuple[Connection, ExitStack]] = {}  # by thread
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
+        with self._progress:
+            unanswered = list(self._unanswered.values())
+        for coming in unanswered:
+            coming.cancel()
         for threads in self._lanes.values():
             threads.shutdown(cancel_futures=True)
         for thread in list(self._open):
             self._disconnect(thread)
 
-    def start(self, question: Callable[[Connection], T], lane: Lane = "slow") -> Future[T]:
-        coming = self._lanes[lane].submit(self._ask, question)
-        self._unanswered.add(coming)
-        coming.add_done_callback(self._unanswered.discard)
-        return coming
+    def start(
+        self, question: Callable[[Connection], T], lane: Lane = "slow", key: Hashable = None
+    ) -> Future[T]:
+        """Those who give the same `key` share one that has not begun. It will see all that is committed by now."""
+        key = question if key is None else key
+        with self._progress:
+            if (coming := self._unanswered.get(key)) and not (coming.running() or coming.done()):
+                return coming
+            coming = self._unanswered[key] = Future()
+            self._quick += lane == "quick"
+            self._lanes[lane].submit(self._answer, question, lane, key, coming)
+            return coming
+
+    def _answer(
+        self, question: Callable[[Connection], T], lane: Lane, key: Hashable, coming: Future[T]
+    ) -> None:
+        with self._progress:
+            if lane == "slow":
+                self._progress.wait_for(self._has_room, _GIVE_WAY_SECONDS)
+            if not coming.set_running_or_notify_cancel():
+                return
+        try:
+            coming.set_result(self._ask(question))
+        except Exception as error:
+            coming.set_exception(error)
+        with self._progress:
+            self._quick -= lane == "quick"
+            if self._unanswered.get(key) is coming:
+                del self._unanswered[key]
+            self._progress.notify_all()
+
+    def _has_room(self) -> bool:
+        """In a crowd, quick questions go first. That holds up few people, and lets more share each slow one."""
+        return not self._quick or len(self._unanswered) <= _BUSY
 
     def ask(self, question: Callable[[Connection], T], lane: Lane = "slow") -> T:
         return self.start(question, lane).result()
@@ -62,9 +98,7 @@ class QueryPool:
             try:
                 connection = self._open[thread][0] if thread in self._open else self._connect(thread)
                 with connection.transaction():
-                    if (
-                        len(self._unanswered) > _BUSY
-                    ):  # every core is in use, so workers would only add their cost
+                    if len(self._unanswered) > _BUSY:  # workers would only add their cost
                         connection.execute("SET LOCAL max_parallel_workers_per_gather = 0")
                     return question(connection)
             except psycopg.errors.QueryCanceled:

@@ -1,5 +1,6 @@
 """Running the dashboard until it is stopped."""
 
+import gc
 import logging
 import signal
 import socket
@@ -15,6 +16,8 @@ from collector.common.errors import FootfallError
 from collector.common.terminal import tell
 
 THREADS = 48  # most only wait for a report; with few, a quick page would queue behind slow ones
+# A thread waits this long for a busy one after each of a page's hundred or so reads and writes. The default is 5 ms.
+_SWITCH_SECONDS = 0.0005
 MAX_HEADER_BYTES = 64 * 1024  # with the URL; sign-in cookies run to a few thousand
 
 
@@ -39,6 +42,8 @@ def serve(db: str | None, access: Access, port: int, url_prefix: str, time_limit
             host = f"[{access.address}]" if access.address.version == 6 else access.address
             path = f"/{url_prefix.strip('/')}".rstrip("/")
             tell(f"The dashboard is at http://{host}:{listener.getsockname()[1]}{path}/ (Ctrl-C stops it).")
+            gc.freeze()  # the modules and templates, which no collection need look at again
+            sys.setswitchinterval(_SWITCH_SECONDS)
             server.run()
 
 

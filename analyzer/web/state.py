@@ -25,13 +25,14 @@ _LEAST_ROWS = 100  # that an answer counts for, which limits their number too
 # Time alone changes some answers, as when a collector becomes overdue. A restored server may repeat a snapshot.
 _VERSION = "SELECT pg_current_snapshot()::text, pg_postmaster_start_time(), date_trunc('minute', now())"
 # These read rows of titles or items, which is ten times the work of the other reports.
-_SLOW = frozenset({"titles", "items", "denials", "unused", "renewal", "compare", "summary"})
+_SLOW = frozenset({"titles", "items", "denials", "unused", "renewal", "summary"})
 
 _Question = tuple[str, frozenset[tuple[str, str]]]
 
 
 def lane_of(report: Report, given: Mapping[str, str]) -> Lane:
-    return "slow" if report.name in _SLOW and not given.get("title") else "quick"
+    is_slow = (report.name in _SLOW and not given.get("title")) or given.get("titles")
+    return "slow" if is_slow else "quick"
 
 
 class Edition:
@@ -54,6 +55,7 @@ class Edition:
             coming = self._answers[question] = self._queries.start(
                 lambda connection: run_public(report, connection, given, notes_holes=False),
                 lane_of(report, given),
+                question,
             )
         coming.add_done_callback(partial(self._finished, question))
         return coming
@@ -73,18 +75,13 @@ class State:
         self.queries = queries
         self._names = Platforms().names
         self._edition: Edition | None = None
-        self._lock = threading.Lock()
-        self._check: Future[Edition] | None = None
 
     def platform_name(self, platform: str) -> str:
         return self._names.get(platform, platform)
 
     def edition(self) -> Edition:
         """Checks run one at a time, so versions never go back. Requests share one that has not yet begun."""
-        with self._lock:
-            if not (check := self._check) or check.running() or check.done():
-                check = self._check = self.queries.start(self._current, "first")
-        return check.result()
+        return self.queries.start(self._current, "first", key=self).result()
 
     def _current(self, connection: Connection) -> Edition:
         version = connection.execute(_VERSION).fetchone()

@@ -1,12 +1,14 @@
 -- Rows of part 'kind': the use of journals, of books, and of titles that are not known to be either.
 -- Rows of part 'used' and 'denied': the titles with the most requests and denials.
 -- Each has a row for the period, and one for the period before if it was used then.
+-- A sum of integers is several times as quick as one of bigints.
 WITH titles AS (
-    SELECT title, true AS is_now, sum(requests) AS requests, sum(unique_requests) AS unique_requests,
-        sum(unique_title_requests) AS unique_title_requests, sum(denials) AS denials
+    SELECT title, true AS is_now, sum(requests)::integer AS requests, sum(unique_requests)::integer AS unique_requests,
+        sum(unique_title_requests)::integer AS unique_title_requests, sum(denials)::integer AS denials
     FROM {now} AS use GROUP BY title
     UNION ALL
-    SELECT title, false, sum(requests), sum(unique_requests), sum(unique_title_requests), sum(denials)
+    SELECT title, false, sum(requests)::integer, sum(unique_requests)::integer, sum(unique_title_requests)::integer,
+        sum(denials)::integer
     FROM {before} AS use GROUP BY title
 ),
 works AS (

@@ -1,7 +1,8 @@
 -- One row per platform and month for which a vendor's report gives any figure.
-SELECT DISTINCT 'the vendor', platform, to_char(month, 'YYYY-MM'), 1.0::float
+SELECT 'the vendor', platform, to_char(month, 'YYYY-MM'), 1.0::float
 FROM vendor_choices
 WHERE platform = coalesce(lower(%(platform)s), platform)
-    AND month >= coalesce(date_trunc('month', %(first_day)s::date), '-infinity')
+    AND month >= coalesce(date_trunc('month', %(first_day)s::date)::date, '-infinity')
     AND month <= coalesce(%(last_day)s::date, 'infinity')
-ORDER BY 2, 3
+GROUP BY platform, month
+ORDER BY platform, month

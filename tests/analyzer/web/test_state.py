@@ -32,6 +32,22 @@ def test_an_edition_answers_a_question_once_and_keeps_no_failure_nor_too_much(qu
     assert answered({"from": "2026"}) is not first
 
 
+def test_those_who_ask_alike_share_a_question_only_until_it_begins(queries):
+    begun, done = threading.Event(), threading.Event()
+
+    def start():
+        return queries.start(lambda _: begun.set() or done.wait(60), "first", key="alike")
+
+    try:
+        running = start()
+        begun.wait(60)
+        waiting = start()
+        assert start() is waiting is not running
+    finally:
+        done.set()
+    assert running.result() and waiting.result()
+
+
 def test_a_quick_page_does_not_wait_for_slow_reports(client, queries):
     done = threading.Event()
     slow = [queries.start(lambda _: done.wait(60)) for _ in range(20)]
