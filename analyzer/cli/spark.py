@@ -72,7 +72,12 @@ def spark(
         time_zone = scalar(connection, "SELECT local_zone()")
     with job.session(master, settings) as session:
         wishes = job.read_wishes(
-            session, list(paths) or list(map(str, spool_paths([]))), chosen_sets, mixed_keys, travel_sites
+            session,
+            list(paths) or list(map(str, spool_paths([]))),
+            chosen_sets,
+            mixed_keys,
+            travel_sites,
+            time_zone,
         )
         if not (searches := wishes.count()):
             raise FootfallError(

@@ -54,13 +54,19 @@ def database_url(db: str | None = None, any_version: bool = False) -> Iterator[s
     """A URL that is good inside the block, for more connections or another program."""
     place = locate(db)
     if isinstance(place, Path):
-        with embedded_server(place, any_version=any_version) as socket:
-            # The empty hostaddr keeps a PGHOSTADDR in the environment from leading to another server.
-            yield f"postgresql://{ROLE}@{quote(socket, safe='')}:5432/postgres?hostaddr="
+        with embedded_url(place, any_version) as url:
+            yield url
     elif place.startswith(("postgresql://", "postgres://")):
         yield place
     else:
         raise FootfallError("--db must be a URL such as postgresql://user@host/database")
+
+
+@contextmanager
+def embedded_url(folder: Path, any_version: bool = False) -> Iterator[str]:
+    with embedded_server(folder, any_version=any_version) as socket:
+        # The empty hostaddr keeps a PGHOSTADDR in the environment from leading to another server.
+        yield f"postgresql://{ROLE}@{quote(socket, safe='')}:5432/postgres?hostaddr="
 
 
 @contextmanager

@@ -74,6 +74,12 @@ def update_derived(connection: Connection) -> None:
                 _update(connection, area)
 
 
+def update_verdicts(connection: Connection) -> None:
+    """Only settles which events count, and as what. The other areas stay stale."""
+    with sole_writer(connection):
+        _update_chain(connection, _FIRST)
+
+
 def _update_side_by_side(connection: Connection) -> None:
     if not scalar(connection, "SELECT true FROM stale_slots LIMIT 1"):
         return

@@ -19,6 +19,7 @@ from pyspark.sql import functions as sql
 from analyzer.cities.storage import OpenCatalogue
 from analyzer.cities.suggestions import Method
 from analyzer.cities.visitors import Choice, Search, match_rows, match_visitors, monthly_choices
+from analyzer.spark.own_sites import wishes_of_days
 from analyzer.terms.extract import terms
 from collector.common.errors import FootfallError
 from collector.records.record import FORMAT_VERSION, RECORDS_SUFFIX
@@ -27,8 +28,10 @@ _RECORD = (
     "v int, id string, key string, time timestamp, visitor string, `set` string, action string, query string, "
     "status int, page_turn boolean, robot boolean, platform string, referrer_query string"
 )
+_FILES = {"pathGlobFilter": f"*{RECORDS_SUFFIX}", "recursiveFileLookup": "true"}
+_WISH = "visitor string, seconds double, query string, site string"
 _MATCH = "visitor string, rank int, city string, score double, features array<string>, passage string"
-# As the view `wishes` in the database.
+# As the view `wishes` in the database, for other people's sites.
 _WORDS = "coalesce(CASE WHEN action = 'search' AND page_turn IS NOT TRUE THEN query END, referrer_query)"
 _IS_WISH = "query IS NOT NULL AND visitor IS NOT NULL AND robot IS NOT TRUE AND coalesce(status, 200) < 400"
 _SEARCH = ("visitor", "seconds", "query")
@@ -83,43 +86,57 @@ def read_wishes(
     sets: list[str],
     accept_keys: bool,
     travel_sites: Sequence[str] = (),
+    time_zone: str = "UTC",
 ) -> DataFrame:
     """One row for each search in these sets, however many files hold its record."""
-    records = spark.read.json(
-        [_absolute(path) for path in paths],
-        _RECORD,
-        mode="FAILFAST",
-        pathGlobFilter=f"*{RECORDS_SUFFIX}",
-        recursiveFileLookup=True,
-    )
+    places = list(map(_absolute, paths))
+    records = spark.read.options(**_FILES).json(places, _RECORD, mode="FAILFAST")
     if not records.inputFiles():
         raise FootfallError(f"there are no *{RECORDS_SUFFIX} files in {', '.join(paths)}")
-    # As in an ingest, a record that was made again (by mended templates, say) is taken from the latest file.
-    latest_first = Window.partitionBy("id").orderBy(sql.desc("written"), sql.desc("file"))
     newer = sql.col("v") > FORMAT_VERSION
-    is_travel_site = (sql.col("set") == "site") & sql.col("platform").isin(list(travel_sites))
+    is_own = sql.col("set") == "site"
+    is_travel_site = is_own & sql.col("platform").isin(list(travel_sites))
     searches = (
-        records.where(sql.when(is_travel_site, "travel").otherwise(sql.col("set")).isin(sets) | newer)
-        .withColumn("query", sql.expr(_WORDS))
-        .withColumns(
-            {"written": sql.col("_metadata.file_modification_time"), "file": sql.col("_metadata.file_name")}
+        _latest(
+            records.where(sql.when(is_travel_site, "travel").otherwise(sql.col("set")).isin(sets) | newer)
         )
-        .withColumn("copy", sql.row_number().over(latest_first))
-        .where("copy = 1")
+        .withColumn("query", sql.expr(_WORDS))
         .where(sql.expr(_IS_WISH) | newer)
         .withColumn("seconds", sql.unix_micros("time") / 1e6)
-        .select("v", "key", *_SEARCH, sql.regexp_replace("platform", "^www[.]", "").alias("site"))
+        .select("v", "key", "set", "platform", *_SEARCH)
         .persist(StorageLevel.MEMORY_AND_DISK)
     )
-    made_by = searches.select("v", "key").distinct().collect()
-    if any(row.v > FORMAT_VERSION for row in made_by):
+    origins = searches.select("v", "key", "set", "platform").distinct().collect()
+    if any(row.v > FORMAT_VERSION for row in origins):
         raise FootfallError("a newer Footfall wrote some of these records; upgrade this one")
-    if len(keys := sorted({row.key for row in made_by})) > 1 and not accept_keys:
+    if len(keys := sorted({row.key for row in origins})) > 1 and not accept_keys:
         raise FootfallError(
             f"the records come from several keys ({', '.join(keys)}), so one person would be several visitors. "
             "Give every collector the same key file, or add --mixed-keys"
         )
-    return searches.select(*_SEARCH, "site")
+    wishes = searches.where(~is_own).select(
+        *_SEARCH, sql.regexp_replace("platform", "^www[.]", "").alias("site")
+    )
+    if own_sites := sorted({row.platform for row in origins if row.set == "site"}):
+        wishes = wishes.union(_own_wishes(spark, places, own_sites, time_zone))
+    return wishes
+
+
+def _latest(records: DataFrame) -> DataFrame:
+    """As in an ingest, a record that was made again (by mended templates, say) is taken from the latest file."""
+    file = {"written": sql.col("_metadata.file_modification_time"), "file": sql.col("_metadata.file_name")}
+    latest_first = Window.partitionBy("id").orderBy(sql.desc("written"), sql.desc("file"))
+    return records.withColumns(file).withColumn("copy", sql.row_number().over(latest_first)).where("copy = 1")
+
+
+def _own_wishes(spark: SparkSession, places: list[str], sites: list[str], time_zone: str) -> DataFrame:
+    lines = spark.read.options(**_FILES).text(places).withColumn("record", sql.from_json("value", _RECORD))
+    records = lines.select("value", "_metadata", "record.*")
+    own = _latest(records.where((sql.col("set") == "site") & sql.col("platform").isin(sites)))
+    day = sql.to_date(sql.from_utc_timestamp("time", time_zone))
+    days = own.repartition(spark.sparkContext.defaultParallelism, "platform", day).select("key", "value")
+    found = days.rdd.mapPartitions(lambda rows: wishes_of_days(rows, time_zone))
+    return spark.createDataFrame(found, _WISH).persist(StorageLevel.MEMORY_AND_DISK)
 
 
 def term_counts(wishes: DataFrame) -> DataFrame:

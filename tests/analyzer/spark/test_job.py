@@ -52,6 +52,9 @@ def test_spark_finds_what_the_analyzer_does(spark, db, tmp_path):
         )
         for _ in range(200)
     ]
+    own = {"set": "site", "platform": "trips.example", "host": "trips.example"}
+    own_search = own | {"rule": "site/search", "step": "search", "url": "/lookup"}
+    starts = [hours * 3600 for hours in (12, 13, 15)]
     others = [
         record("search", query="mountain uplift"),
         record("search", query="zoo", set="travel", robot=True),
@@ -62,6 +65,13 @@ def test_spark_finds_what_the_analyzer_does(spark, db, tmp_path):
         record("search", 0, "own", query="beach", set="site", platform="trips.example"),
         record("page", 0, "led", referrer_query="skiing", set="site", platform="trips.example"),
         record("search", 0, "shop", query="beach", set="site", platform="shop.example"),
+        record("search", 0, "own", query="zoo", fetch_dest="empty", **own_search),
+        # Asked for with the page, three times on one day in Seoul but not in UTC.
+        *(record("page", start, start, url="/a", rule="site/page", **own) for start in starts),
+        *(
+            record("search", start + 1, start, query="zoo", referrer="trips.example/a", **own_search)
+            for start in starts
+        ),
     ]
     spool = tmp_path / "spool"
     first = write_spool(spool, [replace(wishes[-1], query="misread"), *wishes[:150]])
@@ -73,7 +83,7 @@ def test_spark_finds_what_the_analyzer_does(spark, db, tmp_path):
     change_setting(db, "time_zone", "Asia/Seoul")
     assert not ingest(db, [spool]).problems
 
-    found = job.read_wishes(spark, [str(spool)], ["travel"], False, ["trips.example"])
+    found = job.read_wishes(spark, [str(spool)], ["travel"], False, ["trips.example"], "Asia/Seoul")
     catalogue = whole_catalogue(db)
     frames = {"matches": job.matches(found, catalogue, "ranked", 3), "terms": job.term_counts(found)}
     job.write_parquet(frames, str(tmp_path / "out"), overwrite=False)
