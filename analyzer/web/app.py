@@ -14,7 +14,7 @@ from analyzer.web.access import Access
 from analyzer.web.api import api, json_response
 from analyzer.web.comparison import headlines
 from analyzer.web.encrypted import encrypted
-from analyzer.web.labels import cell, glossed, label_of
+from analyzer.web.labels import cell, glossed, label_of, portion
 from analyzer.web.pages import pages
 from analyzer.web.public_reports import public_reports
 from analyzer.web.queries import QueryPool, TookTooLong
@@ -40,7 +40,7 @@ def create_app(queries: QueryPool, access: Access) -> Flask:
     app.extensions["footfall"] = shared = State(queries)
     public_reports()  # imports them now, not in the first request
     app.jinja_options = {"undefined": StrictUndefined, "trim_blocks": True, "lstrip_blocks": True}
-    app.jinja_env.filters.update(prose=_prose, day=_day, portion=_portion, platform_name=shared.platform_name)
+    app.jinja_env.filters.update(prose=_prose, day=_day, portion=portion, platform_name=shared.platform_name)
     app.jinja_env.globals.update(
         charts=charts,
         cell=cell,
@@ -87,11 +87,6 @@ def _prose(text: object) -> Markup:
     """A note or an error as a sentence, with what it has in backticks set as code."""
     sentence = str(text)[:1].upper() + str(text)[1:]
     return Markup(re.sub("`([^`]+)`", r"<code>\1</code>", str(escape(sentence))))
-
-
-def _portion(share: float) -> str:
-    """Some is never rounded to none, nor most to all."""
-    return "under 1%" if share < 0.01 else "over 99%" if 0.99 < share < 1 else f"{share:.0%}"
 
 
 def _day(day: date) -> str:

@@ -2,24 +2,32 @@
 
 import calendar
 import math
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from datetime import date, timedelta
+from functools import cache
 from operator import itemgetter
 from typing import Any
 
 from markupsafe import Markup
 
+from analyzer.derive.spans import Span
+from analyzer.reports.coverage.comparable import TOLERATED
+from analyzer.reports.coverage.feeds import Coverage
 from analyzer.reports.coverage.intervals import calendar as periods
 from analyzer.reports.coverage.intervals import clipped, days_span
-from analyzer.reports.coverage.notes import missing_spans, spans_text
+from analyzer.reports.coverage.notes import missing_share, missing_spans, spans_text
 from analyzer.reports.periods import next_month
 from analyzer.reports.table import Column
 from analyzer.web.answers import Answer
+from analyzer.web.labels import portion
 from analyzer.web.view import View
 
 _MOST_DAILY_POINTS = 190
 _SHADES = 5
+_HOUR = timedelta(hours=1)
+_WEEK = [(weekday, hour) for weekday in calendar.day_name for hour in range(24)]
 
 Cells = dict[Any, tuple[Any, int]]  # by column: the value, and its shade from 0 to 5
 
@@ -75,6 +83,7 @@ class Heat:
     columns: Sequence[object]
     rows: dict[Any, Cells]
     totals: dict[Any, Cells] = field(default_factory=dict)  # rows that stay below the others
+    missing: dict[tuple[Any, Any], float] = field(default_factory=dict)  # of a cell's time, by row and column
 
     def records(self, dimension: str) -> list[dict[str, Any]]:
         """For a listing, in which a column's name is its label after a colon."""
@@ -84,13 +93,19 @@ class Heat:
         ]
 
 
-def heat_cells(heat: Heat, cells: Cells, column: Column, in_full: bool) -> Markup:
+def heat_cells(heat: Heat, label: object, cells: Cells, column: Column, in_full: bool) -> Markup:
     """One row. A template takes several times as long over a pivot's thousand cells."""
     parts = []
     for across in heat.columns:
         value, shade = cells.get(across, (None, 0))
+        missing = heat.missing.get((label, across))
         if value is None:
             parts.append("<td></td>")
+        elif missing == 1 and not value:
+            parts.append('<td class="gap" title="Not known: this time is missing">–</td>')
+        elif missing:
+            title = f"{column.shown(value)}, with {portion(missing)} of the time missing"
+            parts.append(f'<td class="shade-{shade} gap" title="{title}">{_brief(column, value) or 0}*</td>')
         else:
             figure = column.shown(value)  # a number, so there is nothing to escape
             parts.append(
@@ -110,19 +125,51 @@ def heat(rows: Sequence[Mapping[str, Any]], down: str, across: str, value: str) 
 
 
 def week(hours: Answer, metric: str) -> Heat:
-    """Every hour of the week, with or without use."""
-    counts = {(row["weekday"], row["hour"]): row[metric] for row in hours.rows}
-    cells = [
-        {"weekday": weekday, "hour": hour, metric: counts.get((weekday, hour), 0)}
-        for weekday in calendar.day_name
-        for hour in range(24)
-    ]
-    return heat(cells, "weekday", "hour", metric)
+    """Every hour of the week that is in its days, with or without use."""
+    coverage, days = hours.coverage, (hours.filters.first_day, hours.filters.last_day)
+    asked = _hours_of_week(coverage, [coverage.span(*days)])
+    missing = _hours_of_week(coverage, missing_spans(coverage, *days))
+    counts = dict.fromkeys(asked, 0) | {(row["weekday"], row["hour"]): row[metric] for row in hours.rows}
+    cells = [{"weekday": day, "hour": hour, metric: counts.get((day, hour))} for day, hour in _WEEK]
+    shares = {cell: min(1, time / asked[cell]) for cell, time in missing.items()}
+    return replace(heat(cells, "weekday", "hour", metric), missing=_notable(shares))
+
+
+def _hours_of_week(coverage: Coverage, spans: Iterable[Span]) -> dict[tuple[str, int], timedelta]:
+    """How much of them falls in each hour of the week, by the local clock."""
+    times: defaultdict[tuple[str, int], timedelta] = defaultdict(timedelta)
+    for span in spans:
+        start, end = map(coverage.local, span)
+        weeks = max(0, (end - start).days // 7)
+        for cell in _WEEK if weeks else ():
+            times[cell] += weeks * _HOUR
+        start += timedelta(weeks=weeks)
+        while start < end:
+            until = min(end, start.replace(minute=0, second=0, microsecond=0) + _HOUR)
+            times[_WEEK[24 * start.weekday() + start.hour]] += until - start
+            start = until
+    return dict(times)
 
 
 def cohorts(retention: Answer) -> Heat:
     """The latest first, without their first week, in which everybody came."""
-    return heat([row for row in reversed(retention.rows) if row["week"]], "cohort", "week", "retention")
+    rows = [row for row in reversed(retention.rows) if row["week"]]
+
+    @cache
+    def missing(monday: date) -> float:
+        """With the part that lies after the chosen days, or ahead."""
+        days = monday, min(monday + timedelta(6), retention.filters.last_day or date.max)
+        start, end = retention.coverage.span(*days)
+        return 1 - (end - start) / timedelta(7) * (1 - missing_share(retention.coverage, *days))
+
+    shares = {
+        (row["cohort"], row["week"]): missing(row["cohort"] + timedelta(weeks=row["week"])) for row in rows
+    }
+    return replace(heat(rows, "cohort", "week", "retention"), missing=_notable(shares))
+
+
+def _notable(shares: Mapping[Any, float]) -> dict[tuple[Any, Any], float]:
+    return {cell: share for cell, share in shares.items() if share > TOLERATED}
 
 
 def spells(view: View, coverage: Answer, unit: str) -> list[dict[str, Any]]:

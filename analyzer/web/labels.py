@@ -31,5 +31,10 @@ def cell(column: Column, row: Mapping[str, Any]) -> str:
     return text if len(text) <= _LONGEST_CELL else text[:_LONGEST_CELL] + "…"
 
 
+def portion(share: float) -> str:
+    """Some is never rounded to none, nor most to all."""
+    return "under 1%" if share < 0.01 else "over 99%" if 0.99 < share < 1 else f"{share:.0%}"
+
+
 def glossed(feature: str) -> str:
     return f"{feature} ({GLOSSES[feature]})" if feature in GLOSSES else feature

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from analyzer.reports.coverage.feeds import Coverage
 from analyzer.reports.coverage.notes import RAGGED_EDGE, missing_share
 
-_TOLERATED = 0.02  # of a period: half a day in a month
+TOLERATED = 0.02  # of a period: half a day in a month
 
 
 class NamedDays(NamedTuple):
@@ -19,10 +19,10 @@ def why_incomparable(coverage: Coverage, now: NamedDays, before: NamedDays) -> s
     """Empty if next to nothing is missing from either, and each feed covers as much of one as of the other."""
     for name, first, last in (now, before):
         missing = missing_share(coverage, first, last) if coverage.hours(first, last) else 1
-        if missing > _TOLERATED:
+        if missing > TOLERATED:
             return f"{missing:.0%} of {name} is missing"
     start, end = coverage.span(now.first, now.last)
-    tolerated = max(_TOLERATED, RAGGED_EDGE / (end - start))
+    tolerated = max(TOLERATED, RAGGED_EDGE / (end - start))
     for feed, alone in zip(coverage.feeds, coverage.each, strict=True):
         later, earlier = (alone.share(first, last) for _, first, last in (now, before))
         if abs(later - earlier) <= tolerated:

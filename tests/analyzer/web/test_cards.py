@@ -105,6 +105,18 @@ def test_a_day_with_no_log_is_a_break_in_the_line_and_every_card_says_so(page):
     )  # its days are the fiscal year's
 
 
+def test_a_heat_maps_cells_tell_missing_time_from_no_use(page):
+    def last_hour(to):
+        page.goto(f"/platforms?platform=wiley&from=2026-03-17&to={to}")
+        return [row[-1] for row in rows(page, "hours")]
+
+    assert last_hour("2026-03-19") == ["", "1", "–", "1", "", "", ""]
+    assert last_hour("2026-03-25")[1:3] == ["2", "1*"]
+    assert page.locator("#hours .gap").last.get_attribute("title") == "1, with 50% of the time missing"
+    page.goto(f"/website?site={BLOG}&from=2025-11-01&to=2025-11-11")  # it ends on a Tuesday
+    assert rows(page, "retention") == [["27 Oct 2025", "100%", "100%*"]]
+
+
 @pytest.mark.parametrize(
     ("path", "words"),
     [
