@@ -1,7 +1,6 @@
 """Host names: one spelling, and wildcards that stop at label boundaries."""
 
 import re
-from collections.abc import Mapping
 from typing import Final, TypeVar
 
 from collector.common.errors import FootfallError
@@ -37,10 +36,11 @@ def typed_proxy_host(text: str, place: str) -> str:
     return typed_host(text.strip().lstrip("*."), place)
 
 
-def most_specific(claims: Mapping[str, T], host: str) -> T | None:
+def most_specific(claims: dict[str, T], host: str) -> T | None:
     """`*.example.org` claims example.org and all below it; a longer claim wins."""
     found = claims.get(host)
-    while found is None and host:
+    while found is None and host and claims:
         found = claims.get("*." + host)
-        host = host.partition(".")[2]
+        dot = host.find(".")
+        host = host[dot + 1 :] if dot >= 0 else ""
     return found

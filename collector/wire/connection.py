@@ -41,10 +41,6 @@ class Connection(FlowParser):
     def _stream(self, side: i64) -> MessageParser:
         return self._stream_1 if side else self._stream_0
 
-    def prefetch(self) -> i64:
-        one, other = self._stream_0, self._stream_1
-        return one.finished_at ^ other.finished_at ^ self._pairing.client_position ^ self._last_data_time
-
     def learn_handshake(self) -> None:
         if self._flow.first_0 != NO_SEQUENCE:
             self._stream_0.begin(self._flow.first_0)
@@ -98,7 +94,7 @@ class Connection(FlowParser):
             pairing = self._pairing
             self._last_data_time = max(self._last_data_time, packet.time)
             sender.receive(packet, sequence)
-            if pairing.responses:
+            if pairing.has_responses:
                 self._pair_waiting()
             if receiver.paused:
                 receiver.resume()

@@ -24,13 +24,11 @@ class FlowFilter:
         self.logged_proxies = range_set(config.logged_proxies)
         self.trusted_proxies = range_set(config.trusted_proxies)
         self.any_address = self.servers.empty and self.clients.empty and self.logged_proxies.empty
-        table = bytearray(65536)
-        for port in self.ports:
-            table[port] = 1
-        self._port_table = bytes(table)
+        # A bit for each port, so that the table stays in the processor's cache.
+        self._port_bits = sum(1 << port for port in self.ports).to_bytes(65536 // 8, "little")
 
     def has_port(self, port: i64) -> bool:
-        return self._port_table[port] != 0
+        return i64(self._port_bits[port >> 3]) >> (port & 7) & 1 != 0
 
     def is_logged_proxy(self, flow: Flow) -> bool:
         proxies = self.logged_proxies

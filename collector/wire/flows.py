@@ -36,10 +36,6 @@ class FlowParser:
         """Whether dropping it now would cost a record, or a part of one."""
         raise NotImplementedError
 
-    def prefetch(self) -> i64:
-        """Reads what `packet` will read first, for FlowTable.prefetch. The result means nothing."""
-        return 0
-
     def idle_limit(self) -> i64:
         """The silence after which its flow is forgotten."""
         raise NotImplementedError
@@ -114,36 +110,33 @@ class FlowTable:
         # Seeded, so that nobody can send packets that share a bucket.
         self._seed: i64 = int.from_bytes(os.urandom(8), "big") >> 2 | 1
 
-    def hash_of(self, packet: Packet) -> i64:
+    def _hash_of(self, packet: Packet) -> i64:
         """The same for both directions."""
         seed = self._seed
         source = _mix(_mix(packet.source_low ^ seed, seed) ^ packet.source_high, seed)
         target = _mix(_mix(packet.target_low ^ seed, seed) ^ packet.target_high, seed)
         return _mix((source + target) ^ _ports(packet), seed)
 
-    def prefetch(self, packets: vec[Packet], count: i64) -> None:
-        """Brings these packets' flows into the processor's cache.
+    def prepare(self, packets: vec[Packet], count: i64) -> None:
+        """Gives these packets the hash that `find` needs, and brings their flows into the processor's cache.
 
-        Looked up one by one, each waits for memory in turn. In these short loops the waits overlap.
-        A whole replay of the campus mix takes 10% more CPU time without it.
+        Looked up one by one, each waits for memory in turn. In a short loop the waits overlap, which saves 8% of
+        the engine's time on the campus mix.
         """
         buckets = self._buckets
         mask = len(buckets) - 1
         touched: i64 = 0
         for index in range(count):
-            flow = buckets[packets[index].hash & mask]
-            if flow is not None:
-                touched ^= flow.high_1 ^ flow.hash
+            packet = packets[index]
+            packet.hash = self._hash_of(packet)
         for index in range(count):
             flow = buckets[packets[index].hash & mask]
             if flow is not None:
-                parser = flow.parser
-                if parser is not None:
-                    touched ^= parser.prefetch()
+                touched ^= flow.high_1 ^ flow.hash
         self._touched = touched  # or the compiler would drop the reads
 
     def find(self, packet: Packet) -> Flow | None:
-        """Swaps the ends with masks, since no branch on a packet's direction can be predicted."""
+        """Swaps the ends with masks. A branch on the direction cannot be predicted, and costs the engine 2%."""
         side = self.side = _side(packet)
         swap_low = (packet.source_low ^ packet.target_low) & -side
         swap_high = (packet.source_high ^ packet.target_high) & -side

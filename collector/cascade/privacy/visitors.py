@@ -97,8 +97,10 @@ class Visitors:
         address = packed_address(hit.client.decode("latin-1"))
         cookie_hash = self._hash.hex(b"cookie " + cookie) if cookie else None
         group = hit.group
-        login = plain_login(hit.login.decode("utf-8", "surrogateescape"))
-        is_session = hit.is_session or (is_session_id(hit.login) and login not in self._login_groups)
+        login, is_session = "", False
+        if hit.login:
+            login = plain_login(hit.login.decode("utf-8", "surrogateescape"))
+            is_session = hit.is_session or (is_session_id(hit.login) and login not in self._login_groups)
         # A website's own logins may be random too, so there only EZproxy's length is taken for a session's.
         if login and not (is_session and site.own and len(login) == EZPROXY_SESSION_CHARACTERS):
             bare = bare_login(login)

@@ -60,6 +60,9 @@ class Pairing:
     """What the two directions of a connection share."""
 
     def __init__(self, flow: Flow, listener: HttpListener, stats: Stats) -> None:
+        # Every packet with data asks these two. The list of responses would be one more wait for memory.
+        self.has_responses = False
+        self.encrypted = False
         self._flow = flow
         self._listener = listener
         self._stats = stats
@@ -70,7 +73,6 @@ class Pairing:
         self.responses: list[Response] = []
         self.tunnel: Request | None = None
         self.upgraded = False
-        self.encrypted = False
 
     def on_request_head(self, request: Request, head: Head, whole: bool) -> None:
         self._listener.on_request_head(request, head, self._flow, self.client, whole)
@@ -98,6 +100,7 @@ class Pairing:
     def add_response(self, response: Response) -> None:
         response.early = not self.requests
         self.responses.append(response)
+        self.has_responses = True
         self._stats.buffered_bytes += MESSAGE_OVERHEAD + len(response.content_type)
         self.pair(len(self.responses) > MAX_WAITING)
         if len(self.responses) > MAX_WAITING:
@@ -221,6 +224,7 @@ class Pairing:
 
     def _take_response(self) -> Response:
         response = self.responses.pop(0)
+        self.has_responses = len(self.responses) > 0
         self._stats.buffered_bytes -= MESSAGE_OVERHEAD + len(response.content_type)
         return response
 
