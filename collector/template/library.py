@@ -120,7 +120,7 @@ class Library:
             self._read_folder(own)
         for folder in folders:
             if folder.is_file():
-                self._read_file(str(folder), built_in=False)
+                self._read_file(str(folder), folder.parent.name, built_in=False)
             elif folder.is_dir():
                 self._read_folder(folder)
             else:
@@ -134,12 +134,12 @@ class Library:
         built_in = top.resolve().is_relative_to(BUILT_IN.resolve())
         for folder, subfolders, names in os.walk(top):
             subfolders.sort()
+            folder_name = os.path.basename(folder)
             for name in sorted(names):
                 if name.lower().endswith(".toml") and not name.startswith("."):
-                    self._read_file(os.path.join(folder, name), built_in)
+                    self._read_file(os.path.join(folder, name), folder_name, built_in)
 
-    def _read_file(self, file: str, built_in: bool) -> None:
-        folder = os.path.basename(os.path.dirname(file))
+    def _read_file(self, file: str, folder: str, built_in: bool) -> None:
         if folder == FAMILIES:
             family = RuleFile(file, read_text(file), built_in)
             self.families[family.id] = family
@@ -172,8 +172,8 @@ class Library:
 
 
 def read_text(file: str | Path) -> str:
-    with open(file, "rb") as source:
+    with open(file, "rb", buffering=0) as source:
         try:
-            return source.read().decode("utf-8-sig")
+            return source.read().decode().removeprefix("\N{BYTE ORDER MARK}")
         except UnicodeDecodeError as error:
             raise FootfallError(f"{file}: byte {error.start} is not UTF-8; save the file as UTF-8") from None
