@@ -34,7 +34,8 @@ class Replay:
     spool_bytes: int
 
     def add(self, shard: "Replay") -> None:
-        """Every shard meets the same errors."""
+        # All meet the same damage, but one alone may fail to read, or find that the file has grown.
+        self.errors += [error for error in shard.errors if error not in self.errors]
         ours, theirs = self.funnel, shard.funnel
         ours.counts = [sum(pair) for pair in zip(ours.counts, theirs.counts, strict=True)]
         ours.sizes = [sum(pair) for pair in zip(ours.sizes, theirs.sizes, strict=True)]
