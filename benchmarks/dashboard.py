@@ -139,7 +139,8 @@ def _dashboard(env: dict[str, str], log: Path) -> Iterator[str]:
             yield address[0]
         finally:
             server.terminate()
-            sys.stderr.write(log.read_text().partition("\n")[2])
+            server.wait()
+            sys.stderr.write(log.read_text())
 
 
 def _get(url: str) -> str:

@@ -209,15 +209,18 @@ def _ours(connection: Connection, scope: Scope, parts: Parts) -> Iterable[Title]
     values = dict(zip(("platforms", "runs", "parts"), map(list, zip(*asked, strict=True)), strict=True))
     values |= {"months": list(by_month), "run_of": run_of}
     rows = title_rows(replace(scope, start=min(by_month), end=next_month(max(by_month))))
-    works: dict[int, Title] = {}
-    query = compose(load_sql(__file__, "our_titles"), rows=rows)
-    for row in connection.execute(query, values, binary=True).fetchall():
-        if (title := works.get(row[0])) is None:
-            work, platform, name, data_type, title_id, is_free, issns, isbns, ids, names = row[:10]
-            keys, kind = _keys(platform, issns, isbns, ids, names), data_type.replace("Unspecified", "")
-            title = works[work] = Title(keys, name, kind, title_id or None, None, bool(is_free))
-        title.ours[row[10]] = Use(*row[11:])
-    return works.values()
+    found = connection.execute(compose(load_sql(__file__, "our_titles"), rows=rows), values, binary=True)
+    return [
+        Title(
+            _keys(platform, issns, isbns, ids, names),
+            name,
+            kind or "",
+            title_id,
+            is_free=is_free,
+            ours={use[0]: Use(*use[1:]) for use in uses},
+        )
+        for platform, name, kind, title_id, is_free, issns, isbns, ids, names, uses in found.fetchall()
+    ]
 
 
 def _vendors(connection: Connection, parts: Parts, metrics: Sequence[str], by_name: bool) -> Iterable[Title]:

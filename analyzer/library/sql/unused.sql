@@ -4,7 +4,8 @@ unused AS MATERIALIZED (
     SELECT id, platform, title, traced, {doubt} AS doubt
     FROM holdings LEFT JOIN tracing USING (platform)
     WHERE NOT is_free AND has_full_text AND NOT is_former AND ({platform}::text IS NULL OR platform = {platform})
-        AND NOT EXISTS (SELECT FROM used JOIN title_holdings USING (title) WHERE holding = id)
+        -- NOT IN is hashed. NOT EXISTS would compare every pair where the planner expects little use.
+        AND id NOT IN (SELECT holding FROM used JOIN title_holdings USING (title))
 )
 -- The first row is there even when no title is, and carries the counts by doubt.
 SELECT CASE WHEN coalesce(place, 1) = 1 THEN counts END, listed.platform, listed.title, print_id, online_id,

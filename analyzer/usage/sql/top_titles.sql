@@ -7,15 +7,12 @@ WITH works AS (
     HAVING {having} OR sum(denials) > 0  -- a title that was only refused is wanted too
     ORDER BY {order}, work
     LIMIT {top}
-),
-named AS (
-    SELECT work, array_agg(title) AS keys, min(name) AS name, min(platform) AS platform, min(issn) AS issn,
-        min(isbn) AS isbn, min(title_id) AS title_id
-    FROM named_titles
-    WHERE work IN (SELECT work FROM works)
-    GROUP BY work
 )
-SELECT coalesce(name, isbn, issn, title_id), platform, issn, isbn, title_id, {metrics}, keys, of_all_titles::bigint
+-- Two steps of this size must not be joined with each other: where the planner expects few rows, as it does of the
+-- latest months, it compares every pair.
+SELECT coalesce(min(name), min(isbn), min(issn), min(title_id)), min(platform), min(issn), min(isbn), min(title_id),
+    {metrics}, array_agg(title), of_all_titles::bigint
 FROM works
-JOIN named USING (work)
+JOIN named_titles USING (work)
+GROUP BY work, {metrics}, of_all_titles
 ORDER BY {order}, 1, 2
