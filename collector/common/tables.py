@@ -54,6 +54,12 @@ def _cleaned(text: str) -> str:
     return unicodedata.normalize("NFC", text.translate(dict.fromkeys((0, 0x200B, 0xFEFF)))).strip()
 
 
+def _in_thousands(text: str) -> Decimal | None:
+    """$36,500 has two readings, but these currencies have no thousandths."""
+    has_sign = re.search("[$€£¥￥₩₹元円원]|USD|EUR|GBP|JPY|CNY|KRW", text)
+    return max(amount_readings(text).values(), key=abs) if has_sign else None
+
+
 class RowError(FootfallError):
     """An error in one row, which leaves the others readable."""
 
@@ -91,7 +97,8 @@ class Row:
         cell = self.cell(column)
         if isinstance(cell, int | float) and not isinstance(cell, bool):
             return Decimal(f"{cell:.15g}")
-        return self._read(column, amount_readings, "number", "write it with no thousands mark, as 1234.50")
+        advice = "write it with no thousands mark, as 1234.50"
+        return self._read(column, amount_readings, "number", advice, _in_thousands)
 
     def moment(self, column: str) -> datetime | None:
         """Naive unless the cell has an offset. A date alone gives midnight."""
@@ -101,7 +108,14 @@ class Row:
         moment = self.moment(column)
         return moment.date() if moment else None
 
-    def _read(self, column: str, read: Callable[[str], dict[str, T]], kind: str, advice: str) -> T | None:
+    def _read(
+        self,
+        column: str,
+        read: Callable[[str], dict[str, T]],
+        kind: str,
+        advice: str,
+        last_resort: Callable[[str], T | None] | None = None,
+    ) -> T | None:
         text = self.text(column)
         if text.lower() in NO_VALUE:
             return None
@@ -112,6 +126,8 @@ class Row:
             return next(iter(readings.values()))
         if style := self.table.style(column, read):
             return readings[style]
+        if last_resort and (likely := last_resort(text)) is not None:
+            return likely
         either = " or ".join(str(reading).removesuffix(" 00:00:00") for reading in readings.values())
         raise self.error(f'the {column} "{text}" may mean {either}; {advice}')
 

@@ -56,6 +56,11 @@ def test_a_later_sheet_with_a_title(tmp_path):
     assert str(row.error("why")).endswith('t.xlsx, sheet "Data": row 4: why')
 
 
+def test_money_has_no_thousandths(table):
+    rows = table("platform;cost\na;$36,500\nb;-1.234 €")
+    assert [row.amount("cost") for row in rows] == [36_500, -1234]
+
+
 def test_other_cells_settle_an_ambiguous_one(table):
     first, _ = table("platform;cost;paid\na;1.234;01/02/2026\nb;5,5;13/02/2026")
     assert (first.amount("cost"), first.day("paid")) == (1234, date(2026, 2, 1))
