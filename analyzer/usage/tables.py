@@ -151,13 +151,14 @@ def title_rows(scope: Scope, *, days: bool = False, condition: Sql | None = None
     if months:
         all_groups = [compose("group_name IS NULL")] if scope.groups is None else []
         parts.append((added, "title_months", all_of([each_month(months), *all_groups])))
-    select = "SELECT period, title, {metrics} FROM {table} WHERE title IS NOT NULL AND {where}"
+    # The condition is on the stored figures, or it would drop the negative rows.
+    select = "SELECT period, title, {metrics} FROM {table} WHERE title IS NOT NULL AND {where} AND {kept}"
     return _union(
         (
-            compose(select, metrics=metrics, table=identifiers(table), where=where)
+            compose(select, metrics=metrics, table=identifiers(table), where=where, kept=condition or True)
             for metrics, table, where in parts
         ),
-        condition,
+        None,
     )
 
 

@@ -42,3 +42,12 @@ def test_a_book_s_contents_page_is_an_investigation_and_a_journal_s_is_not(db, l
     load([record("browse", isbn=BOOK), record("browse", 5, issn="1234-5679")])
     query = "SELECT isbn, investigations, unique_title_investigations, requests FROM title_usage_by_month"
     assert db.execute(query).fetchall() == [(BOOK, 1, 1, 0)]
+
+
+def test_denied_titles_of_most_of_a_month_leave_out_its_other_days(db, load):
+    load(
+        record(time=f"2026-03-{day:02}T10:00", status=403, issn="2049-3630", item=f"a{day}")
+        for day in (1, 9, 31)
+    )
+    found = find_report("denials").run(db, {"titles": "1", "from": "2026-03-02", "to": "2026-03-30"})
+    assert [row["denials"] for row in found.records()] == [1]
