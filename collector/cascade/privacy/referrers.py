@@ -9,6 +9,7 @@ from collector.template import scrub, urls
 from collector.template.library import Library
 
 MAX_CACHED_REFERRERS: Final = 5_000
+LOCAL_DOMAINS: Final = (".local", ".lan", ".localdomain", ".home", ".home.arpa")
 
 
 @final
@@ -40,7 +41,9 @@ class Referrers:
 
     def _host(self, authority: bytes) -> str:
         host = self._hosts.name(authority)
-        return scrub.ADDRESS_MASK if packed_address(host) else host  # it may be the visitor's own machine
+        # It may be the visitor's own machine.
+        is_local = host.endswith(LOCAL_DOMAINS) or (host != "" and "." not in host)
+        return scrub.ADDRESS_MASK if is_local or packed_address(host) else host
 
     def _to_own_site(self, site: Watched, url: bytes) -> Referrer:
         authority, target = urls.split_url(url)

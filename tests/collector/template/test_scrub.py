@@ -203,6 +203,11 @@ def test_a_referrer_on_the_visitor_s_own_machine_goes(record_of, host, referrer)
     assert "referrer" not in record_of(f"/article/{DOI}", host, referrer=referrer)
 
 
+@pytest.mark.parametrize("machine", [b"kims-laptop.local", b"KIMS-PC:8888", b"kims-mac.lan"])
+def test_a_referring_machine_s_name_is_masked(record_of, machine):
+    assert record_of("/a", referrer=b"http://%b/notes" % machine)["referrer"] == scrub.ADDRESS_MASK
+
+
 def test_other_referrers_stay(record_of):
     referrers = [
         b"android-app://com.google.android.gm/",
