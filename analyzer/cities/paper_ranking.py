@@ -29,7 +29,9 @@ class PaperRanker:
         self._evidence = catalogue.evidence[features]
 
     def suggest(self, searches: Searches, top: int) -> Suggestions:
-        return self.for_masks(unions(list(map(self._mask_of, searches.queries)), searches.starts), top)
+        return self.for_masks(
+            unions(list(map(self._mask_of, searches.queries)), searches.starts).tolist(), top
+        )
 
     def for_masks(self, masks: Sequence[int], top: int) -> Suggestions:
         """Each mask holds one visitor's keywords."""

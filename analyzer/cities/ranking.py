@@ -7,9 +7,10 @@ Only a search with a place or a negation, or one ranked by meaning, needs a row 
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Collection, Hashable, Iterable, Sequence
-from functools import cached_property, reduce
-from itertools import chain
+from functools import cache, cached_property, reduce
+from itertools import chain, count
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -62,18 +63,15 @@ class Ranker:
     def _clear(self) -> None:
         self._searches: dict[str, _Search] = {}
         self._rows: dict[Hashable, int] = {}  # by Part, or by the query of a search with a row of its own
-        self._reasons: dict[int, tuple[str, ...]] = {}
+        features = self.catalogue.features
+        self._features_of = cache(lambda mask: tuple([features[number] for number in set_bits(mask)]))
         self._entries: dict[str, WordEntry] = {}
         self._looked_up: set[str] = set()
 
     def suggest(self, searches: Searches, top: int) -> Suggestions:
         """The best cities of each visitor. A city with no evidence for a wish is never suggested."""
         top = min(top, self._cities)
-        self._learn(searches.queries)
-        row_lists, scales, masks = zip(*map(self._searches.__getitem__, searches.queries), strict=True)
-        sizes = np.fromiter(map(len, row_lists), np.intp)
-        rows = np.fromiter(chain.from_iterable(row_lists), np.intp)
-        scale = np.array(scales)
+        rows, sizes, scale, masks = self._spelt_out(searches.queries)
         totals = np.maximum(np.add.reduceat(searches.weights * (scale > 0), searches.starts), 1e-300)
         shares = searches.weights * scale / np.repeat(totals, np.diff(searches.starts, append=len(scale)))
         weights = np.repeat(shares, sizes).astype(np.float32)
@@ -83,18 +81,32 @@ class Ranker:
         cities = np.zeros((len(counts), top), np.intp)
         scores = np.zeros((len(counts), top), np.float32)
         sentences = np.zeros((len(counts), top), np.intp)
-        for count in np.unique(counts).tolist():
-            alike = np.flatnonzero(counts == count)
-            step = max(1, BLOCK_CELLS // (count * self._cities))
+        for size in np.unique(counts).tolist():
+            alike = np.flatnonzero(counts == size)
+            step = max(1, BLOCK_CELLS // (size * self._cities))
             for start in range(0, len(alike), step):
                 block = alike[start : start + step]
-                at = firsts[block, None] + np.arange(count)
+                at = firsts[block, None] + np.arange(size)
                 cities[block], scores[block], sentences[block] = self._best(rows[at], weights[at], top)
 
         found = visitor, place = np.nonzero(scores > 0)
-        reasons = self._reasons_for(unions(masks, searches.starts), visitor.tolist(), cities[found].tolist())
+        reasons = self._reasons_for(unions(masks, searches.starts)[visitor], cities[found])
         rounded = scores[found].astype(float).round(3).tolist()
         return self._quoter.suggestions(visitor, place, cities[found], rounded, reasons, sentences[found])
+
+    def _spelt_out(self, queries: Sequence[str]) -> tuple[NDArray[Any], ...]:
+        """The rows of each search in turn, and for each search their number, its scale and its mask."""
+        places = defaultdict[str, int](count().__next__)  # most searches are repeats
+        which = np.fromiter(map(places.__getitem__, queries), np.intp, len(queries))
+        self._learn(places)
+        row_lists, scales, masks = zip(*map(self._searches.__getitem__, places), strict=True)
+        distinct_sizes = np.fromiter(map(len, row_lists), np.intp)
+        sizes = distinct_sizes[which]
+        shifts = np.cumsum(distinct_sizes)[which] - np.cumsum(sizes)
+        rows = np.fromiter(chain.from_iterable(row_lists), np.intp)[
+            np.arange(sizes.sum()) + np.repeat(shifts, sizes)
+        ]
+        return rows, sizes, np.array(scales)[which], np.array(masks, object)[which]
 
     def _best(self, rows: NDArray[np.intp], weights: Floats, top: int) -> tuple[NDArray[Any], ...]:
         """For visitors with equally many rows: cities, scores, and the sentence of the row that adds most."""
@@ -103,21 +115,15 @@ class Ranker:
         largest = (self._values[cells] * weights[:, :, None]).argmax(axis=1)
         return cities, scores, np.take_along_axis(self._sentences[cells], largest[:, None, :], axis=1)[:, 0]
 
-    def _reasons_for(
-        self, wished: list[int], visitors: list[int], cities: list[int]
-    ) -> Iterable[tuple[str, ...]]:
+    def _reasons_for(self, wished: NDArray[Any], cities: NDArray[np.intp]) -> Iterable[tuple[str, ...]]:
         """The features that the visitor asked for and the city is notable for."""
-        notable = self._notable
-        masks = [wished[visitor] & notable[city] for visitor, city in zip(visitors, cities, strict=True)]
-        for mask in set(masks).difference(self._reasons):
-            self._reasons[mask] = tuple(self.catalogue.features[number] for number in set_bits(mask))
-        return map(self._reasons.__getitem__, masks)
+        return map(self._features_of, (wished & self._notable[cities]).tolist())
 
     @cached_property
-    def _notable(self) -> list[int]:
+    def _notable(self) -> NDArray[Any]:
         """A mask of features for each city."""
         bits = np.packbits(self.catalogue.notable.T, axis=1, bitorder="little")
-        return [int.from_bytes(row.tobytes(), "little") for row in bits]
+        return np.array([int.from_bytes(row.tobytes(), "little") for row in bits], object)
 
     def read(self, queries: Collection[str]) -> dict[str, Wish]:
         """A word that no guide has is taken for a typing mistake, if it is close to one of the lexicon."""
@@ -146,10 +152,10 @@ class Ranker:
         parts = chain(wish.wanted.items(), wish.unwanted.items())
         return [typed for part, typed in parts if not self.is_known(part)]
 
-    def _learn(self, queries: Sequence[str]) -> None:
+    def _learn(self, queries: Collection[str]) -> None:
         if len(self._rows) * self._cities > _CACHED_CELLS or len(self._searches) > _CACHED_SEARCHES:
             self._clear()
-        for query, wish in self.read(set(queries).difference(self._searches)).items():
+        for query, wish in self.read([query for query in queries if query not in self._searches]).items():
             parts = [part for part in wish.wanted if self.is_known(part)]
             rows = [
                 self._rows.get(part) or self._add(part, self._scorer.of_part(part, self._entries))

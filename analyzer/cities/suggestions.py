@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
+from functools import cache, partial
 from typing import Any, Literal, NamedTuple, Protocol
 
 import numpy as np
@@ -60,10 +61,9 @@ def top_k(scores: NDArray[Any], top: int) -> tuple[NDArray[np.intp], NDArray[Any
     return columns, values
 
 
-def unions(masks: Sequence[int], starts: NDArray[np.intp]) -> list[int]:
-    """The union of each run of masks."""
-    found: list[int] = np.bitwise_or.reduceat(np.array(masks, object), starts).tolist()
-    return found
+def unions(masks: Sequence[int] | NDArray[Any], starts: NDArray[np.intp]) -> NDArray[Any]:
+    """The union of each run of masks. They are Python's integers, which have any number of bits."""
+    return np.bitwise_or.reduceat(np.asarray(masks, object), starts)
 
 
 class Quoter:
@@ -73,7 +73,8 @@ class Quoter:
         self._catalogue = catalogue
         self._index = index
         self._sentences: dict[int, list[str]] = {}
-        self._quotations: dict[int, str] = {}
+        self._names = np.array(catalogue.names, object)
+        self._quotation = cache(partial(_quotation, self._sentences, len(self._names)))
 
     def suggestions(
         self,
@@ -85,17 +86,17 @@ class Quoter:
         sentences: NDArray[Any],
     ) -> Suggestions:
         """`places` count from 0. A negative sentence stands for the guide's opening."""
-        catalogue, chosen = self._catalogue, cities.tolist()
-        if unread := set(chosen).difference(self._sentences):
+        if unread := set(np.unique(cities).tolist()).difference(self._sentences):
             texts = self._index.texts(unread)
             self._sentences |= {city: all_sentences(texts[city]) for city in unread}
-        numbers = np.where(sentences < 0, catalogue.openings[cities], sentences).astype(np.intp)
-        keys = (numbers * len(catalogue.names) + cities).tolist()
-        for key in set(keys).difference(self._quotations):
-            number, city = divmod(key, len(catalogue.names))
-            self._quotations[key] = quotation(self._sentences[city], number)
-        names = list(map(catalogue.names.__getitem__, chosen))
-        quotations = list(map(self._quotations.__getitem__, keys))
+        numbers = np.where(sentences < 0, self._catalogue.openings[cities], sentences).astype(np.intp)
+        quotations = list(map(self._quotation, (numbers * len(self._names) + cities).tolist()))
+        names = self._names[cities].tolist()
         return Suggestions(
             visitors.tolist(), (places + 1).tolist(), names, scores, list(features), quotations
         )
+
+
+def _quotation(sentences: dict[int, list[str]], cities: int, key: int) -> str:
+    number, city = divmod(key, cities)
+    return quotation(sentences[city], number)

@@ -18,6 +18,7 @@ from collector.common.terminal import printable
 BATCH_ROWS = 5000
 MAX_PADDED_WIDTH = 60  # a longer cell pushes its own row out, not the whole column
 MAX_SHEET_ROWS = 1_048_576  # Excel's limit
+_MOST_KEPT_FIELDS = 200_000  # of one column, about 50 MB of sentences
 _EMPTY_ROW = '""'  # as csv writes one empty cell, which an empty line would lose
 _FORMULA_STARTS = ("=", "+", "-", "@")
 # Much of Europe's Excel cuts cells at semicolons. It then misses our quotes too, so a line break starts a row.
@@ -87,31 +88,37 @@ def write_text(columns: Sequence[Column], rows: Iterable[Row], file: BinaryIO) -
     file.writelines(map(line, chain([header, ["-" * width for width in widths]], first, remaining)))
 
 
-def _csv_fields(cells: Iterable[Any]) -> list[str]:
-    """Each cell as the csv module writes it."""
-    lines: list[str] = []
-    writer = csv.writer(SimpleNamespace(write=lines.append), lineterminator="\n")
-    for cell in cells:
+class _CsvFields(dict[Any, str]):
+    """The cells of one column, as the csv module writes them. Long answers repeat theirs, so each is quoted once."""
+
+    def __init__(self) -> None:
+        self._write = csv.writer(SimpleNamespace(write=str), lineterminator="\n").writerow
+
+    def _field(self, cell: Any) -> str:
         value = ", ".join(map(str, cell)) if isinstance(cell, list | tuple) else cell
-        writer.writerow([inert(value) if isinstance(value, str) else value])
-    return ["" if line == _EMPTY_ROW + "\n" else line[:-1] for line in lines]
+        line: str = self._write([inert(value) if isinstance(value, str) else value])
+        return "" if line == _EMPTY_ROW + "\n" else line[:-1]
 
+    def __missing__(self, cell: Any) -> str:
+        field = self[cell] = self._field(cell)
+        return field
 
-def _csv_column(cells: Sequence[Any]) -> Iterable[str]:
-    """Long answers repeat their values. Quoting each once takes 3 µs less a row: 30% of `cities match`."""
-    kinds = set(map(type, cells))
-    if kinds <= {int, float}:
-        return map(str, cells)
-    if kinds <= {str, tuple, NoneType}:
-        distinct = set(cells)
-        return map(dict(zip(distinct, _csv_fields(distinct), strict=True)).__getitem__, cells)
-    return _csv_fields(cells)
+    def of(self, cells: Sequence[Any]) -> list[str]:
+        kinds = set(map(type, cells))
+        if kinds <= {int, float}:
+            if len(kinds) == 1 and all(cells):  # as keys, 1 and 1.0 are one, and so are 0.0 and -0.0
+                return list(map({cell: str(cell) for cell in set(cells)}.__getitem__, cells))
+            return list(map(str, cells))
+        if len(self) > _MOST_KEPT_FIELDS:
+            self.clear()
+        return list(map(self.__getitem__ if kinds <= {str, tuple, NoneType} else self._field, cells))
 
 
 def write_csv(columns: Sequence[Column], rows: Iterable[Row], file: BinaryIO) -> None:
     header: list[Sequence[Any]] = [[column.name] for column in columns]
+    fields = [_CsvFields() for _ in columns]
     for batch in chain([header], _plain_columns(columns, rows)):
-        lines = map(",".join, zip(*map(_csv_column, batch), strict=True))
+        lines = map(",".join, zip(*map(_CsvFields.of, fields, batch), strict=True))
         text = "\n".join([line or _EMPTY_ROW for line in lines]) + "\n"
         file.write((printable(text) if file.isatty() else text).encode())
 
