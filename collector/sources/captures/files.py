@@ -8,8 +8,9 @@ from contextlib import closing
 from pathlib import Path
 
 from collector.common.errors import FootfallError
+from collector.common.memory import keep_freed_pages
 from collector.sources.captures.formats import MAGIC_BYTES, format_of
-from collector.sources.captures.reader import CaptureFile
+from collector.sources.captures.reader import PIECE_BYTES, CaptureFile
 from collector.sources.inputs import STANDARD_INPUT, find_files
 from collector.sources.merge import NEVER, UNKNOWN, PacketSource, feed_in_order
 from collector.wire.engine import Engine
@@ -22,6 +23,7 @@ def read_captures(
 
     A file is open only while its time lasts, so a folder may hold any number that follow one another.
     """
+    keep_freed_pages(PIECE_BYTES)
     times = [_first_time(path, engine) if len(paths) > 1 else UNKNOWN for path in paths]
     waiting = deque(sorted(zip(times, paths, strict=True), key=lambda pair: pair[0]))
     # Files that overlap are all open at once.

@@ -15,8 +15,8 @@ from collector.sources.merge import PacketSource
 from collector.wire.engine import Engine
 
 PIECE_BYTES: Final = (
-    96 << 10
-)  # stays in the processor's cache, and is below the size at which malloc maps new pages
+    192 << 10
+)  # half as much costs 4% in system calls, and much more leaves the processor's cache
 PROGRESS_BYTES: Final = 4 << 20
 
 

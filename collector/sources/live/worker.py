@@ -18,6 +18,7 @@ from typing import Final
 from collector.cascade.filters import Cascade
 from collector.cascade.recorder import Recorder
 from collector.common.errors import FootfallError
+from collector.common.memory import keep_freed_pages
 from collector.config import Config
 from collector.records.record import RECORDS_SUFFIX
 from collector.records.spool.live import LiveSpool
@@ -70,9 +71,7 @@ class Worker:
         self._reload_error = ""
 
     def run(self) -> None:
-        # Freeing this raises glibc's trim threshold (mallopt(3)), so block copies reuse their pages.
-        # A copy then takes 33 us in place of 150, which saves more than a worker spends on all the rest.
-        bytes(8 * BLOCK_BYTES)
+        keep_freed_pages(BLOCK_BYTES)
         try:
             with self._spool:
                 with suppress(EOFError, ConnectionError):  # the supervisor was killed
