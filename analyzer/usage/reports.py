@@ -7,6 +7,10 @@ from analyzer.usage import databases, rankings, totals
 _FILTERS = ("from", "to", "by", "platform", "group", "source")
 _RANKED = (*_FILTERS, "top")
 _PER_SOURCE = (Option("per_source", "Split the rows by source: wire, log or analytics.", "flag"),)
+_OF_TOTALS = (
+    *_PER_SOURCE,
+    Option("no_clients", "Leave out the distinct clients, which take longest.", "flag"),
+)
 _PER_TITLE = (Option("titles", "A row for each journal or book, not for each item.", "flag"),)
 _OF_TITLE = (Option("title", "Only this journal or book, by its ISSN, ISBN or title id."),)
 
@@ -16,7 +20,7 @@ REPORTS = [
         "Visits, searches, downloads and denials on each platform.",
         totals.platforms,
         _RANKED,
-        _PER_SOURCE,
+        _OF_TOTALS,
     ),
     Report(
         "databases",
@@ -24,13 +28,13 @@ REPORTS = [
         databases.databases,
         _RANKED,
     ),
-    Report("usage", "The same figures for all platforms together.", totals.usage, _FILTERS, _PER_SOURCE),
+    Report("usage", "The same figures for all platforms together.", totals.usage, _FILTERS, _OF_TOTALS),
     Report(
         "groups",
         "Use by department or other group; small groups are folded.",
         totals.groups,
         _FILTERS,
-        _PER_SOURCE,
+        _OF_TOTALS,
     ),
     Report("hours", "Use by weekday and hour.", totals.hours, _FILTERS, _PER_SOURCE),
     Report(

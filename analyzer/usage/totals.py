@@ -91,10 +91,11 @@ def _totals(
         (compose("{key} AS {name}", key=key, name=identifiers(name)) for name, key in expressions.items()),
     )
     query = compose(
-        """SELECT {names}, {sums} FROM (SELECT {keys}, {metrics} FROM {rows} AS use) AS keyed
+        """SELECT {names}, {sums}, ARRAY[{unknown}] FROM (SELECT {keys}, {metrics} FROM {rows} AS use) AS keyed
         GROUP BY {names} ORDER BY {order}""",
         names=names,
         sums=sums(_METRICS),
+        unknown=for_each("coalesce(sum(visits) FILTER (WHERE {name} IS NULL), 0)", VOLUME_METRICS),
         keys=selected,
         metrics=identifiers(*_METRICS),
         rows=rows,
@@ -103,11 +104,13 @@ def _totals(
         else names,
     )
     found = connection.execute(query).fetchall()
+    without_volume = [sum(visits) for visits in zip(*(row[-1] for row in found), strict=True)]
+    found = [row[:-1] for row in found]
     totals: list[dict[str, Any]] = [
         dict(zip(_METRICS, row[len(expressions) :], strict=True)) for row in found
     ]
     columns = [*period_columns(filters.by), *keys, *counts(*_METRICS)]
-    if with_clients:
+    if with_clients and not filters.options.get("no_clients"):
         clients = distinct_clients(connection, scope, names, selected, by_group="group" in expressions)
         found = [(*row, clients.get(row[: len(expressions)])) for row in found]
         columns += counts("clients")
@@ -127,19 +130,13 @@ def _totals(
             "a heavy page or a video gives them too."
         )
     if any(total["encrypted_bytes"] is not None for total in totals):
-        notes += _partial_volume_notes(connection, rows)
+        notes += _partial_volume_notes(sum(total["visits"] for total in totals), without_volume)
     return Table(columns, found, notes)
 
 
-def _partial_volume_notes(connection: Connection, rows: Sql) -> list[str]:
+def _partial_volume_notes(visits: int, unknown: list[int]) -> list[str]:
     """A sum passes over what is unknown, as where a sensor's log stands beside the mirror."""
     notes = []
-    query = compose(
-        "SELECT sum(visits), {unknown} FROM {rows} AS use",
-        unknown=for_each("sum(visits) FILTER (WHERE {name} IS NULL)", VOLUME_METRICS),
-        rows=rows,
-    )
-    visits, *unknown = connection.execute(query).fetchall()[0]
     for name, count in zip(VOLUME_METRICS, unknown, strict=True):
         if count and count < visits:
             notes.append(

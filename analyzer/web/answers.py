@@ -32,6 +32,7 @@ class Answer:
         report: Report,
         asked: Mapping[str, str],
         arrangement: Arrangement | None = None,
+        with_clients: bool = True,
     ) -> None:
         """`asked` may have filters that the report does not take. `arrangement` is the URL's."""
         self.report = report
@@ -45,7 +46,8 @@ class Answer:
             self.given["top"] = str(self.opened.rows_needed)
         self._asked = asked
         self._loaded = edition.loaded
-        self._coming = edition.start(report, self.given)
+        is_spared = not with_clients and any(option.name == "no_clients" for option in report.options)
+        self._coming = edition.start(report, self.given | ({"no_clients": "1"} if is_spared else {}))
 
     @property
     def error(self) -> FootfallError | None:

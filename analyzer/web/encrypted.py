@@ -29,7 +29,7 @@ def page() -> Response:
         totals=(totals := view.ask("usage", source=source)),
         before=view.compare(totals),
         periods=view.ask("usage", source=source, by=trend_period(view)),
-        platforms=view.ask("platforms", source=source),
+        platforms=view.ask("platforms", source=source, with_clients=True),
         fit=view.ask("compare", volume=1, **{"from": None, "to": None}),
         megabytes=_megabytes,
     )

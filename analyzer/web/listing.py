@@ -3,6 +3,7 @@
 import unicodedata
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from operator import itemgetter
 from typing import Any, Self
 
 from analyzer.reports.filters import Option
@@ -39,7 +40,9 @@ class Arrangement:
             rows = [row for row in rows if all(map(_searched_text(row).__contains__, words))]
         if name := self.sort.removeprefix("-"):
             known = [row for row in rows if row.get(name) is not None]
-            known.sort(key=lambda row: _order(label_of(name, row[name])), reverse=name != self.sort)
+            is_text = any(isinstance(row[name], str) for row in known)
+            key = (lambda row: _order(label_of(name, row[name]))) if is_text else itemgetter(name)
+            known.sort(key=key, reverse=name != self.sort)
             rows = [*known, *(row for row in rows if row.get(name) is None)]
         return rows
 

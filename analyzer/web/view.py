@@ -69,7 +69,10 @@ class View:
         return day
 
     def ask(self, name: str, **options: object) -> Answer:
-        """Starts a report with the page's filters. An option that is None takes a filter away."""
+        """Starts a report with the page's filters. An option that is None takes a filter away.
+
+        Distinct clients take longest to count, so only a card that shows them asks `with_clients`.
+        """
         answer = self._start(name, options, self.arrangement)
         self._answers.append(answer)
         return answer
@@ -78,8 +81,9 @@ class View:
         self, name: str, options: Mapping[str, object], arrangement: Arrangement | None = None
     ) -> Answer:
         asked = {**self.kept, **self.dates, **options}
+        with_clients = bool(asked.pop("with_clients", False))
         given = {key: str(value) for key, value in asked.items() if value not in (None, "")}
-        return Answer(self._edition, public_reports()[name], given, arrangement)
+        return Answer(self._edition, public_reports()[name], given, arrangement, with_clients)
 
     def compare(self, totals: Answer) -> Comparison:
         """With the same report over as many days just before."""
