@@ -17,7 +17,7 @@ from collector.template.library import Library, Template
 from collector.template.rules import READING_METHODS, Match, Rule, Rules
 from collector.template.schema import Head, RuleSpec
 
-MAX_CACHED_PAGES: Final = 5_000  # a website's popular pages
+MAX_CACHED_PAGES: Final = 25_000  # a website's popular pages; with their referrers, about 30 MB
 SEARCH_PARAMS: Final = ("q", "query", "s", "search", "keyword", "k", "wd")
 # Without clean URLs, Drupal names each page in `q`.
 DRUPAL_PAGE: Final = re.compile(

@@ -8,7 +8,7 @@ from collector.common.ranges import packed_address
 from collector.template import scrub, urls
 from collector.template.library import Library
 
-MAX_CACHED_REFERRERS: Final = 5_000
+MAX_CACHED_REFERRERS: Final = 25_000
 LOCAL_DOMAINS: Final = (".local", ".lan", ".localdomain", ".home", ".home.arpa")
 
 
