@@ -2,8 +2,8 @@
 WITH cells ({names}) AS (
     SELECT {values} FROM {fact} AS fact {joins} WHERE {conditions}
     -- The empty second branch hides the keys' statistics. By them the planner would expect nearly a cell
-    -- for each row, and not add up in parallel. Over a million sessions, EXPLAIN shows one process adding up
-    -- without it, and every core with it.
+    -- for each row, and not add up in parallel. On two cores, `--by month,section` takes 1.6 times as long
+    -- without it.
     UNION ALL
     SELECT {values} FROM {fact} AS fact {joins} WHERE false
 ),
