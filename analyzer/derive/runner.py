@@ -28,8 +28,7 @@ _FIRST = ("analyzer.imports.derive", "analyzer.clickstream.context")
 # The areas of one chain run in order. No chain reads another's tables, so two run at a time.
 # The first chain can share its work with the second connection, and so can the areas above.
 _CHAINS: tuple[tuple[str, ...], ...] = (
-    ("analyzer.usage.derive",),
-    ("analyzer.clickstream.derive",),
+    ("analyzer.usage.derive", "analyzer.clickstream.derive"),
     ("analyzer.terms.derive", "analyzer.cities.derive"),
     ("analyzer.clickstream.other_requests",),
     ("analyzer.health.derive",),

@@ -5,7 +5,7 @@ from analyzer.database.sql import compose, for_each, identifiers, sole_writer
 from analyzer.derive.orphans import delete_orphans
 from analyzer.derive.runner import mark_everything_stale, update_derived
 from analyzer.ingest.partitions import partition_months, partition_name
-from analyzer.ingest.reclassify import Reclassifier, StoredEvent, StoredRequest
+from analyzer.ingest.reclassify import CHANGING_COLUMNS, Reclassifier, StoredRequest
 from collector.template.library import Library
 
 _FETCH_ROWS = 20_000
@@ -29,8 +29,8 @@ def _update_partition(connection: Connection, table: str, reclassifier: Reclassi
     parts = {
         "table": identifiers(table),
         "request": identifiers(*StoredRequest._fields),
-        "fields": identifiers(*StoredEvent._fields),
-        "new_fields": for_each("changed.{name}", StoredEvent._fields),
+        "fields": identifiers(*CHANGING_COLUMNS),
+        "new_fields": for_each("changed.{name}", CHANGING_COLUMNS),
     }
     create = "CREATE TEMPORARY TABLE changed AS SELECT ctid AS place, {fields} FROM {table} LIMIT 0"
     connection.execute(compose(create, **parts))

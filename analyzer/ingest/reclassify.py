@@ -48,20 +48,38 @@ class StoredEvent(NamedTuple):
     step: str | None
     product: str | None
     url: str | None
-    referrer: str | None
-    referrer_query: str | None
     campaign: str | None
     campaign_source: str | None
     campaign_medium: str | None
+
+
+class StoredReferrer(NamedTuple):
+    """These may change too. They are cached apart, since a page comes far more often than it does from one referrer."""
+
+    referrer: str | None
+    referrer_query: str | None
+
+
+CHANGING_COLUMNS = (*StoredEvent._fields, *StoredReferrer._fields)
+_EVENT_COLUMNS = len(StoredEvent._fields)
 
 
 class Reclassifier:
     def __init__(self, library: Library) -> None:
         self._classifier = Classifier(library)
         self._site = lru_cache(_CACHED_EVENTS)(self._classifier.hosts.within)
-        self.changed = lru_cache(_CACHED_EVENTS)(self._changed)
+        self._event = lru_cache(_CACHED_EVENTS)(self._changed_event)
+        self._referrer = lru_cache(_CACHED_EVENTS)(_changed_referrer)
 
-    def _changed(self, request_columns: tuple[Any, ...], columns: tuple[Any, ...]) -> StoredEvent | None:
+    def changed(self, request: tuple[Any, ...], columns: tuple[Any, ...]) -> tuple[Any, ...] | None:
+        """The new CHANGING_COLUMNS, unless they are the same."""
+        old_event, old_referrer = columns[:_EVENT_COLUMNS], columns[_EVENT_COLUMNS:]
+        event, referrer = self._event(request, old_event), self._referrer(*old_referrer)
+        return (event or old_event) + (referrer or old_referrer) if event or referrer else None
+
+    def _changed_event(
+        self, request_columns: tuple[Any, ...], columns: tuple[Any, ...]
+    ) -> StoredEvent | None:
         request, stored = StoredRequest._make(request_columns), StoredEvent._make(columns)
         event, public = stored, stored.product or stored.item
         is_own = stored.template_set == "site"
@@ -157,7 +175,6 @@ def _scrubbed(event: StoredEvent, public: str) -> StoredEvent:
         "doi",
         "title_id",
         "product",
-        "referrer_query",
         "campaign",
         "campaign_source",
         "campaign_medium",
@@ -168,6 +185,9 @@ def _scrubbed(event: StoredEvent, public: str) -> StoredEvent:
     if event.query:
         query = rescrub_text(event.query)
         changes["query"] = scrub.search_without_tokens(query) if is_own else query
-    if event.referrer:
-        changes["referrer"] = rescrub_referrer(event.referrer)
     return event._replace(**changes)
+
+
+def _changed_referrer(referrer: str | None, query: str | None) -> StoredReferrer | None:
+    scrubbed = StoredReferrer(referrer and rescrub_referrer(referrer), query and rescrub_text(query))
+    return None if scrubbed == (referrer, query) else scrubbed
