@@ -3,8 +3,8 @@ largest platform; costs and two years of Title Reports for every platform; two y
 shop's million page views and 20,000 orders.
 
 Each page's time is the median of five requests over loopback, from the request to the last byte, each for other
-days: 30 that start on any day of a month, and twelve whole months. So nothing comes from the answers that the server
-keeps. Then 20 users, each with days of their own, open every page in turn without a pause, while `analyzer ingest`
+days: 30 that start on any day of a month, and twelve whole months. A write before each makes the server drop the
+answers that it keeps. Then 20 users, each with days of their own, open every page in turn without a pause, while `analyzer ingest`
 loads one hour's file after another. A page with a failed card counts as failed, and the overview's headline must be
 the command line's figure.
 """
@@ -27,6 +27,7 @@ from pathlib import Path
 from typing import NamedTuple
 from urllib.request import ProxyHandler, build_opener
 
+from analyzer.database.connection import Connection, connect
 from benchmarks.dashboard_data import (
     LARGEST,
     LAST_DAY,
@@ -37,7 +38,7 @@ from benchmarks.dashboard_data import (
     vendor_reports,
 )
 from benchmarks.harness import BIN, Figure, check, timed
-from benchmarks.reports import large_database
+from benchmarks.reports import large_database, server_of
 from benchmarks.usage_data import DAYS, Campus
 from collector.records.spool.writer import Spool
 
@@ -65,18 +66,13 @@ _LISTS = {
     "All titles, the first 100": "/platforms?list=titles&",
     "All titles, the least used first": "/platforms?list=titles&sort=requests&",
 }
-# These have periods of their own. The first address compiles the templates; each later one asks something new.
-_OF_PERIODS = {
-    "Summary, a month": [f"/summary?period=2026-{month:02}" for month in range(6, 12)],
-    "Summary, a year": ["/summary?period=2025", "/summary?period=2026"],
-    "Renewal, all platforms": ["/renewal?year=2025", "/renewal?year=2026"],
-    "Renewal, the second platform (1,800 journals)": [
-        f"/renewal?platform=platform-001&loan_price={n}" for n in range(10, 14)
-    ],
-    "Renewal, the largest platform (40,000 journals)": [
-        f"/renewal?platform={LARGEST}&loan_price={n}" for n in range(10, 14)
-    ],
-    "Sources": ["/sources?year=2025", "/sources?year=2026"],
+_OF_PERIODS = {  # these have periods of their own
+    "Summary, a month": "/summary?period=2026-11&",
+    "Summary, a year": "/summary?period=2026&",
+    "Renewal, all platforms": "/renewal?year=2026&",
+    "Renewal, the second platform (1,800 journals)": "/renewal?platform=platform-001&loan_price=13&",
+    "Renewal, the largest platform (40,000 journals)": f"/renewal?platform={LARGEST}&loan_price=13&",
+    "Sources": "/sources?year=2026&",
 }
 _TARGET = "under 0.5 s"
 
@@ -89,7 +85,11 @@ class _Visit(NamedTuple):
 def run(work: Path, scale: float, seed: int) -> Iterator[Figure]:
     extras = Extras(large_database(work, scale, seed), scale, seed)
     env = extras.env
-    with _dashboard(env, work / "dashboard.log") as site:
+    with (
+        server_of(extras.home) as db,
+        connect(db) as connection,
+        _dashboard(env, work / "dashboard.log") as site,
+    ):
         extras.add(shop_and_health, orders, holdings_and_costs, vendor_reports)
         title = json.loads(_get(f"{site}/api/reports/titles.json?from=2026-12&top=20"))
         journal = next(row for row in title if row["issn"])
@@ -99,13 +99,12 @@ def run(work: Path, scale: float, seed: int) -> Iterator[Figure]:
         for name, url in pages.items():
             _visit(url)  # the first use of a template compiles it
             for days, dates in (("30 days", _thirty_days), ("a year", _twelve_months)):
-                yield _median(f"{name}, {days}", (url + dates(n) for n in runs))
+                yield _median(connection, f"{name}, {days}", (url + dates(n) for n in runs))
         for name, path in _LISTS.items():
-            yield _median(f"{name}, a year", (site + path + _twelve_months(n) for n in runs))
-        for name, (first, *paths) in _OF_PERIODS.items():
-            _visit(site + first)
-            yield _median(name, (site + path for path in paths))
-            pages[name] = f"{site}{paths[-1]}&"
+            yield _median(connection, f"{name}, a year", (site + path + _twelve_months(n) for n in runs))
+        for name, path in _OF_PERIODS.items():
+            pages[name] = site + path
+            yield _median(connection, name, [site + path] * _RUNS)
         yield from _crowd(list(pages.values()), work / "dashboard-spool", Campus(scale, seed), env)
     for report in ("PR", "TR"):
         timing = timed([BIN / "analyzer", "counter", report, "--from", "2025", "--to", "2025"], env)
@@ -161,10 +160,11 @@ def _visit(url: str) -> _Visit:
     return _Visit(time.perf_counter() - start, bool(faults))
 
 
-def _median(name: str, urls: Iterable[str]) -> Figure:
+def _median(connection: Connection, name: str, urls: Iterable[str]) -> Figure:
     visits: list[_Visit] = []
     for url in urls:
         if sum(visit.seconds for visit in visits) < _PATIENCE_SECONDS:
+            connection.execute("SELECT pg_current_xact_id()")  # which counts as a write
             visits.append(_visit(url))
     name += " (FAILED)" * any(visit.failed for visit in visits)
     return Figure(name, statistics.median(visit.seconds for visit in visits), target=_TARGET)
