@@ -2,10 +2,12 @@
 
 import re
 from collections.abc import Mapping
-from functools import cached_property
 from typing import Any
 
 from flask import url_for
+
+# Python 3.11's own holds one lock for all instances, so every page would wait for any other's slowest answer.
+from werkzeug.utils import cached_property
 
 from analyzer.reports.coverage.feeds import Coverage
 from analyzer.reports.coverage.notes import hole_sentences, missing_share

@@ -2,11 +2,12 @@
 
 from collections.abc import Mapping, Sequence
 from datetime import date, timedelta
-from functools import cache, cached_property
+from functools import cache
 from typing import Any
 from urllib.parse import urlencode
 
 from flask import Response, g, make_response, render_template, request, url_for
+from werkzeug.utils import cached_property  # as in answers.py
 
 from analyzer.reports.coverage.feeds import Feed
 from analyzer.reports.filters import COMMON

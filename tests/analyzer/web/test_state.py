@@ -1,6 +1,7 @@
 import threading
 
 from analyzer.web import state
+from analyzer.web.answers import Answer
 from analyzer.web.public_reports import public_reports
 from analyzer.web.queries import QueryPool
 from analyzer.web.state import State
@@ -48,11 +49,23 @@ def test_those_who_ask_alike_share_a_question_only_until_it_begins(queries):
     assert running.result() and waiting.result()
 
 
-def test_a_quick_page_does_not_wait_for_slow_reports(client, queries):
-    done = threading.Event()
-    slow = [queries.start(lambda _: done.wait(60)) for _ in range(20)]
+def test_a_quick_page_does_not_wait_for_slow_reports_nor_for_a_page_that_does(client, queries, monkeypatch):
+    done, is_waiting = threading.Event(), threading.Event()
+    slow = [queries.start(lambda _: done.wait(20) or done.set()) for _ in range(20)]
+    error = Answer.error.fget
+
+    def watched(answer):
+        if answer.report.name == "titles":
+            is_waiting.set()
+        return error(answer)
+
+    monkeypatch.setattr(Answer, "error", property(watched))
+    other = threading.Thread(target=client.application.test_client().get, args=["/platforms?from=2026-03-05"])
+    other.start()
     try:
+        is_waiting.wait(20)
         assert client.get("/?from=2026-03-03&to=2026-03-04").status_code == 200
         assert not any(report.done() for report in slow)
     finally:
         done.set()
+        other.join()
