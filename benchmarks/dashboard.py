@@ -4,9 +4,9 @@ shop's million page views and 20,000 orders.
 
 Each page's time is the median of five requests over loopback, from the request to the last byte, each for other
 days: 30 that start on any day of a month, and twelve whole months. A write before each makes the server drop the
-answers that it keeps. Then 20 users, each with days of their own, open every page in turn without a pause, while `analyzer ingest`
-loads one hour's file after another. A page with a failed card counts as failed, and the overview's headline must be
-the command line's figure.
+answers that it keeps. Then 20 users, each with days of their own, open every page in turn without a pause, while
+`analyzer ingest` loads one hour's file after another. A page with a failed card counts as failed, and the overview's
+headline must be the command line's figure.
 """
 
 import json
@@ -94,7 +94,6 @@ def run(work: Path, scale: float, seed: int) -> Iterator[Figure]:
         title = json.loads(_get(f"{site}/api/reports/titles.json?from=2026-12&top=20"))
         journal = next(row for row in title if row["issn"])
         pages = {name: site + path.format(**journal) for name, path in _PAGES.items()}
-        _check_headline(site, env)
         runs = range(1, _RUNS + 1)
         for name, url in pages.items():
             _visit(url)  # the first use of a template compiles it
@@ -106,6 +105,7 @@ def run(work: Path, scale: float, seed: int) -> Iterator[Figure]:
             pages[name] = site + path
             yield _median(connection, name, [site + path] * _RUNS)
         yield from _crowd(list(pages.values()), work / "dashboard-spool", Campus(scale, seed), env)
+        _check_headline(site, env)
     for report in ("PR", "TR"):
         timing = timed([BIN / "analyzer", "counter", report, "--from", "2025", "--to", "2025"], env)
         check(f"counter {report}", "Total_Item_Requests" in timing.stdout, True)
