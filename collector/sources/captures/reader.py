@@ -14,9 +14,8 @@ from collector.sources.inputs import open_input, shown_name
 from collector.sources.merge import PacketSource
 from collector.wire.engine import Engine
 
-PIECE_BYTES: Final = (
-    192 << 10
-)  # half as much costs 4% in system calls, and much more leaves the processor's cache
+# Half as much costs 4% more, in system calls, and much more does not stay in the processor's cache.
+PIECE_BYTES: Final = 192 << 10
 PROGRESS_BYTES: Final = 4 << 20
 
 
