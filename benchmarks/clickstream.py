@@ -201,10 +201,14 @@ def run(work: Path, scale: float, seed: int) -> Iterator[Figure]:
     env = {"FOOTFALL_HOME": str(work / "home"), "FOOTFALL_DB": ""}
     size = f"{shop.truth['views'] / 1e6:.3g} million page views"
     loaded = timed([BIN / "analyzer", "ingest", spool], env)
-    yield Figure(f"Ingest of {size}, with sessions and totals", loaded.seconds, peak_mb=loaded.peak_mb)
+    events = shop.truth["views"]
+    what = f"Ingest of {size}, with sessions and totals"
+    yield Figure(what, events / loaded.seconds, "events/s", loaded.peak_mb, target="at least 150,000")
+    _, [(stored_bytes,)] = _asked(work / "home", "SELECT pg_database_size(current_database())")
+    yield Figure(f"The database, {size}", stored_bytes / events, "bytes an event", target="at most 400")
 
     traffic = fastest([BIN / "analyzer", "report", "traffic", "--format", "json"], env=env)
-    plain_seconds, plain_rows = _plain_traffic(work / "home")
+    plain_seconds, plain_rows = _asked(work / "home", _PLAIN_TRAFFIC)
     figures = ("day", "sessions", "page_views", "visitors", "bounces")
     check("traffic", [tuple(row[name] for name in figures) for row in json.loads(traffic.stdout)], plain_rows)
     yield Figure(
@@ -231,8 +235,9 @@ def run(work: Path, scale: float, seed: int) -> Iterator[Figure]:
     )
 
 
-def _plain_traffic(home: Path) -> tuple[float, list[Any]]:
+def _asked(home: Path, query: str) -> tuple[float, list[Any]]:
+    """The seconds that a query takes, and its rows."""
     with mock.patch.dict(os.environ, FOOTFALL_HOME=str(home)), connect() as connection:
         start = time.perf_counter()
-        rows = connection.execute(_PLAIN_TRAFFIC).fetchall()
+        rows = connection.execute(query).fetchall()
         return time.perf_counter() - start, rows
