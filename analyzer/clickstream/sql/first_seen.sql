@@ -11,7 +11,8 @@ WITH undone AS (
 SELECT * FROM undone;
 
 WITH candidates AS (
-    SELECT visitor, started, site_id, profile_id FROM sessions WHERE id >= %(first_id)s
+    SELECT visitor, started, site_id, profile_id FROM sessions
+    WHERE id BETWEEN %(first_id)s AND (SELECT max(id) FROM sessions)  -- with one bound it would scan the table
     UNION ALL
     SELECT visitor, started, site_id, profile_id
     FROM sessions
