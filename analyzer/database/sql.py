@@ -74,6 +74,16 @@ def scalar(connection: Connection, query: str | Sql, parameters: Parameters = No
 
 
 @contextmanager
+def one_snapshot(connection: Connection) -> Iterator[None]:
+    """The statements inside see no change that is committed meanwhile. A caller's transaction is left as it is."""
+    is_idle = connection.info.transaction_status.name == "IDLE"
+    with connection.transaction():
+        if is_idle:
+            connection.execute("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ")
+        yield
+
+
+@contextmanager
 def sole_writer(connection: Connection) -> Iterator[None]:
     """Waits until nobody else is changing events or derived tables. Readers never wait. It may be nested."""
     if not scalar(connection, "SELECT pg_try_advisory_lock(hashtext('footfall writer'))"):

@@ -3,10 +3,14 @@
 from analyzer.database.connection import Connection
 from analyzer.database.sql import compose, identifiers
 
-_CHANGED_TABLES = """SELECT pg_class.relname, n_dead_tup > 10000 + n_live_tup / 5 AS has_dead_rows
-    FROM pg_stat_user_tables JOIN pg_class ON pg_class.oid = relid
+# Large values, such as packed columns, lie in a table of their own, whose dead rows count too.
+_CHANGED_TABLES = """SELECT pg_class.relname, has_dead_rows
+    FROM pg_stat_user_tables JOIN pg_class ON pg_class.oid = relid, LATERAL (
+        SELECT bool_or(pg_stat_get_dead_tuples(part) > 10000 + pg_stat_get_live_tuples(part) / 5)
+        FROM unnest(ARRAY[relid, reltoastrelid]) AS part
+    ) AS parts (has_dead_rows)
     WHERE schemaname = current_schema() AND relkind = 'r' AND pg_has_role(relowner, 'USAGE')
-        AND (n_mod_since_analyze > 1000 + n_live_tup / 10 OR n_dead_tup > 10000 + n_live_tup / 5)"""
+        AND (n_mod_since_analyze > 1000 + n_live_tup / 10 OR has_dead_rows)"""
 
 
 def vacuum(connection: Connection) -> None:

@@ -7,7 +7,8 @@ from typing import NamedTuple
 from analyzer.database.connection import Connection
 from analyzer.database.sql import compose
 from analyzer.reports.coverage.feeds import Coverage
-from analyzer.usage.tables import Scope, platform_month_rows
+from analyzer.usage.scope import Scope
+from analyzer.usage.tables import platform_month_rows
 
 _STRAY = 0.1  # of a platform's use: the most that the feeds which are left out may have between them
 _EVEN = 0.9  # of the whole time; sources seldom start and end in the same hour

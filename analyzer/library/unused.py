@@ -10,7 +10,7 @@ from analyzer.reports.coverage.feeds import read_coverage
 from analyzer.reports.definition import Report
 from analyzer.reports.filters import Filters, Option
 from analyzer.reports.table import Column, Table
-from analyzer.usage.tables import scope_of
+from analyzer.usage.scope import scope_of
 from collector.common.plurals import counted
 
 COLUMNS = [
@@ -34,7 +34,12 @@ def unused(connection: Connection, filters: Filters) -> Table:
     if not hours:
         return Table(COLUMNS, [], ["No use of anything is loaded for these days, so no title can be judged."])
     doubtful = bool(filters.options["doubtful"])
-    parts = {"platform": scope.platform, "top": filters.top, "doubtful": doubtful, **tracing_parts(scope)}
+    parts = {
+        "platform": scope.platform,
+        "top": filters.top,
+        "doubtful": doubtful,
+        **tracing_parts(connection, scope),
+    }
     found = connection.execute(compose(load_sql(__file__, "unused"), **parts)).fetchall()
     columns = [*COLUMNS, *[Column("doubt")] * doubtful]
     rows = [row[1 : 1 + len(columns)] for row in found if row[2] is not None]

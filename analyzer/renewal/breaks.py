@@ -20,7 +20,7 @@ from analyzer.renewal.months import (
     read_months,
     set_apart,
 )
-from analyzer.usage.tables import Scope
+from analyzer.usage.scope import Scope
 from analyzer.vendor.report import REQUESTS
 
 LEAST_MONTHS, MOST_MONTHS = 3, 12  # before the month, from which the usual ratio is taken

@@ -28,7 +28,7 @@ from analyzer.reports.definition import Report
 from analyzer.reports.filters import Filters, Option, Period
 from analyzer.reports.periods import fiscal_year_start, next_month, period_columns
 from analyzer.reports.table import Column, Row, Table
-from analyzer.usage.tables import Scope
+from analyzer.usage.scope import Scope
 from analyzer.vendor.report import REQUESTS
 from analyzer.vendor.reports import NONE_LOADED, whole_months
 from collector.common.errors import FootfallError

@@ -24,7 +24,8 @@ from analyzer.reports.fiscal_years import last_day_of, year_label
 from analyzer.reports.table import Column, Row, Table, counts
 from analyzer.settings import read_settings
 from analyzer.usage.databases import database_name, database_rows
-from analyzer.usage.tables import Scope, platform_month_rows
+from analyzer.usage.scope import Scope
+from analyzer.usage.tables import platform_month_rows
 from collector.common.errors import FootfallError
 from collector.common.plurals import counted
 
@@ -211,7 +212,7 @@ def _database_use(connection: Connection, scope: Scope) -> defaultdict[str, dict
 
 
 def _title_lines(connection: Connection, scope: Scope) -> Iterator[_Line]:
-    parts = {"first_day": scope.start, "platform": scope.platform, **tracing_parts(scope)}
+    parts = {"first_day": scope.start, "platform": scope.platform, **tracing_parts(connection, scope)}
     found = connection.execute(compose(load_sql(__file__, "title_costs"), **parts)).fetchall()
     vendors = of_titles(connection, scope, [(row[0], row[-1]) for row in found])
     return (_Line(*row[:-1])._replace(vendor=vendors.get(place)) for place, row in enumerate(found))

@@ -22,7 +22,7 @@ from analyzer.renewal.months import (
 )
 from analyzer.renewal.titles import NO_USE, Title, Use, find_doubts, joined_titles
 from analyzer.reports.periods import months_later
-from analyzer.usage.tables import Scope
+from analyzer.usage.scope import Scope
 
 # The parts of the time: the period's months that have no like month a year earlier, those that have, and those.
 _ALONE, _PAIRED, _EARLIER = range(3)

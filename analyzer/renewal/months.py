@@ -16,7 +16,8 @@ from analyzer.reports.coverage.feeds import Coverage, read_coverage
 from analyzer.reports.filters import Filters, Period
 from analyzer.reports.fiscal_years import FiscalYears
 from analyzer.reports.periods import next_month, period_label
-from analyzer.usage.tables import Scope, platform_month_rows, title_rows
+from analyzer.usage.scope import Scope
+from analyzer.usage.tables import platform_month_rows, title_rows
 from analyzer.vendor.report import REQUESTS
 
 Level = Literal["platform", "title"]
@@ -218,7 +219,9 @@ def set_apart(connection: Connection, scope: Scope, months: Sequence[Month]) -> 
     }
     if limited:
         platforms = sorted({platform for platform, _ in limited})
-        query = compose(load_sql(__file__, "set_apart"), rows=title_rows(scope), platforms=platforms)
+        query = compose(
+            load_sql(__file__, "set_apart"), rows=title_rows(connection, scope), platforms=platforms
+        )
         for platform, day, is_book, is_free, requests, unique_requests in connection.execute(query):
             if month := limited.get((platform, day)):
                 month.apart[is_book, is_free] = requests, unique_requests

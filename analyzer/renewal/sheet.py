@@ -24,7 +24,7 @@ from analyzer.reports.fiscal_years import year_label
 from analyzer.reports.periods import months_later, next_month
 from analyzer.reports.table import Column, Row, Table
 from analyzer.settings import read_settings
-from analyzer.usage.tables import Scope
+from analyzer.usage.scope import Scope
 from analyzer.vendor.report import MAX_MONTHS
 from analyzer.vendor.reports import whole_months
 from collector.common.errors import FootfallError

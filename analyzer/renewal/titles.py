@@ -16,7 +16,8 @@ from analyzer.library.tracing import tracing_parts
 from analyzer.renewal.matching import Keys, match
 from analyzer.renewal.months import Month
 from analyzer.reports.periods import next_month
-from analyzer.usage.tables import Scope, title_rows
+from analyzer.usage.scope import Scope
+from analyzer.usage.tables import title_rows
 from analyzer.vendor.report import DENIALS, REQUESTS
 from collector.common.tables import heading_key
 
@@ -166,7 +167,7 @@ def find_doubts(connection: Connection, scope: Scope, titles: Iterable[Title]) -
         "second_ids": [own[1] if len(own) > 1 else "" for own in ids],
         "holdings": ["" if title.holding is None else str(title.holding) for title in asked],
     }
-    query = compose(load_sql(__file__, "doubts"), **tracing_parts(scope))
+    query = compose(load_sql(__file__, "doubts"), **tracing_parts(connection, scope))
     values = {name: "\n".join(lines) for name, lines in columns.items()}
     for doubt, places in connection.execute(query, values, binary=True):
         for place in places:
@@ -208,7 +209,7 @@ def _ours(connection: Connection, scope: Scope, parts: Parts) -> Iterable[Title]
     asked = [(platform, run, part) for own, run in runs.items() for platform, part in own]
     values = dict(zip(("platforms", "runs", "parts"), map(list, zip(*asked, strict=True)), strict=True))
     values |= {"months": list(by_month), "run_of": run_of}
-    rows = title_rows(replace(scope, start=min(by_month), end=next_month(max(by_month))))
+    rows = title_rows(connection, replace(scope, start=min(by_month), end=next_month(max(by_month))))
     found = connection.execute(compose(load_sql(__file__, "our_titles"), rows=rows), values, binary=True)
     return [
         Title(

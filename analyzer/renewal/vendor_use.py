@@ -7,7 +7,7 @@ from analyzer.database.connection import Connection
 from analyzer.renewal.matching import Keys
 from analyzer.renewal.months import UNIQUE, open_use, read_figures, read_months
 from analyzer.renewal.titles import NO_USE, Title, joined_titles
-from analyzer.usage.tables import Scope
+from analyzer.usage.scope import Scope
 
 
 class VendorUse(NamedTuple):

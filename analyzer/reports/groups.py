@@ -167,20 +167,6 @@ def group_names(connection: Connection) -> list[str]:
     return sorted((label for (label,) in found), key=str.casefold)
 
 
-def is_shared(people: Sql) -> Sql:
-    """Whether these packed tags are those of enough people."""
-    # Most items have too few tags to need a closer look.
-    return compose(
-        "length({people}) >= 2 * {least} AND has_people({people}, {least})",
-        people=people,
-        least=SMALLEST_GROUP,
-    )
-
-
-def are_enough(tags: set[int]) -> bool:
-    return len(tags) - (0 in tags) >= SMALLEST_GROUP
-
-
 def shared_keys(uses: Iterable[tuple[Integers, Integers]]) -> NDArray[np.int64]:
     """The keys that enough people used. Each pair has keys of up to 47 bits and, for each, its person's tag."""
     import numpy as np  # the usage reports start without it

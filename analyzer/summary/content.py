@@ -72,8 +72,8 @@ def summarise(connection: Connection, period_name: str | None, platform: str | N
     now, before = (observe(connection, coverage, each, platform) for each in (period, period.before))
     query = compose(
         load_sql(__file__, "titles"),
-        now=title_rows(period.scope(platform)),
-        before=title_rows(period.before.scope(platform)),
+        now=title_rows(connection, period.scope(platform)),
+        before=title_rows(connection, period.before.scope(platform)),
         used=_USED_TITLES,
         denied=_DENIED_TITLES,
     )

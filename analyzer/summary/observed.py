@@ -9,7 +9,8 @@ from analyzer.database.sql import compose
 from analyzer.reports.coverage.comparable import NamedDays, why_incomparable
 from analyzer.reports.coverage.feeds import Coverage
 from analyzer.summary.periods import Period
-from analyzer.usage.tables import PLATFORM_METRICS, platform_month_rows, sums
+from analyzer.usage.scope import PLATFORM_METRICS, sums
+from analyzer.usage.tables import platform_month_rows
 
 _READING = ("searches", "investigations", "denials", "unknown_status")  # none of which HTTPS shows
 

@@ -8,7 +8,7 @@ from analyzer.reports.coverage.feeds import Coverage
 from analyzer.reports.filters import COMMON
 from analyzer.reports.fiscal_years import FiscalYears, last_day_of, year_label
 from analyzer.reports.periods import months_later, next_month
-from analyzer.usage.tables import Scope
+from analyzer.usage.scope import Scope
 from collector.common.errors import FootfallError
 
 _DAY = timedelta(days=1)

@@ -9,7 +9,7 @@ from analyzer.reports.groups import SMALLEST_GROUP
 
 if TYPE_CHECKING:
     from analyzer.database.connection import Connection
-    from analyzer.usage.tables import Scope
+    from analyzer.usage.scope import Scope
 
 
 def distinct_clients(

@@ -8,7 +8,8 @@ from analyzer.reports.filters import Filters
 from analyzer.reports.periods import period_cell, period_columns, period_start
 from analyzer.reports.table import Column, Table, counts
 from analyzer.usage.notes import usage_notes
-from analyzer.usage.tables import ITEM_METRICS, Scope, platform_rows, scope_of, sums
+from analyzer.usage.scope import ITEM_METRICS, Scope, scope_of, sums
+from analyzer.usage.tables import platform_rows
 from collector.template.library import Library
 
 DATABASE_METRICS = ("searches", *ITEM_METRICS)

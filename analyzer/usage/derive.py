@@ -16,11 +16,11 @@ from analyzer.derive.sharing import Worker, share
 from analyzer.derive.spans import Span, Touched, during, merged
 from analyzer.titles.catalogue import grammars_changed
 from analyzer.titles.naming import name_new_titles, stem_dois
-from analyzer.usage.hours import HOUR, bounds, slices, stale_hours
+from analyzer.usage.hours import HOUR, bounds, slices, stale_hours, whole_blocks
 from analyzer.usage.members import clear_members, settle_groups
-from analyzer.usage.months import add_to_month, added_rows, removed_rows
+from analyzer.usage.months import PARTS, changing_titles
 from analyzer.usage.retitle import retitle
-from analyzer.usage.tables import PLATFORM_METRICS, VOLUME_METRICS, sums
+from analyzer.usage.scope import PLATFORM_METRICS, VOLUME_METRICS, sums
 
 if TYPE_CHECKING:
     from analyzer.database.connection import Connection
@@ -29,14 +29,21 @@ _TABLES = (
     "platform_hours",
     "platform_days",
     "platform_months",
-    "item_hours",
-    "item_months",
+    "platform_group_hours",
+    "item_blocks",
     "title_months",
     "client_days",
     "database_hours",
     "database_days",
 )
-_COUNTED_INTO = ("item_hours", "platform_hours", "database_hours", "group_members", "seen_titles")
+_COUNTED_INTO = (
+    "item_blocks",
+    "title_changes",
+    "platform_group_hours",
+    "platform_hours",
+    "database_hours",
+    "group_members",
+)
 _METRICS = (*PLATFORM_METRICS, *VOLUME_METRICS)
 
 
@@ -50,7 +57,7 @@ def update(connection: Connection, touched: Touched) -> None:
         return
     connection.execute("SELECT set_config('timezone', local_zone(), true)")
     for month, runs in stale_hours(connection, spans).items():
-        _update_month(connection, worker, month, runs)
+        _update_month(connection, worker, month, whole_blocks(connection, month, runs))
     name_new_titles(connection)
     connection.execute("SET LOCAL timezone = 'UTC'")
 
@@ -76,18 +83,11 @@ def prune(connection: Connection, before: datetime) -> None:
 
 
 def _update_month(connection: Connection, worker: Worker | None, month: datetime, runs: list[Span]) -> None:
-    hours = during(runs, "period")
-    remove = (
-        "CREATE TEMPORARY TABLE gone AS WITH old AS (DELETE FROM item_hours WHERE {hours} RETURNING *) {rows}"
-    )
-    connection.execute(compose(remove, hours=hours, rows=removed_rows(compose("old"))))
-    run_script(connection, compose(load_sql(__file__, "before_counting"), hours=hours))
-    jobs = [partial(_count, piece=piece) for run in runs for piece in slices(connection, run)]
-    share(connection, worker, jobs, _COUNTED_INTO)
-    run_script(connection, load_sql(__file__, "add_titles"))
-    added = added_rows(compose("item_hours WHERE {hours}", hours=hours))
-    add_to_month(connection, month, added, compose("TABLE gone"))
-    connection.execute("DROP TABLE gone")
+    with changing_titles(connection, month):
+        stale = {"hours": during(runs, "period"), "blocks": during(runs, "block")}
+        run_script(connection, compose(load_sql(__file__, "before_counting"), **stale, **PARTS))
+        jobs = [partial(_count, piece=piece) for run in runs for piece in slices(connection, run)]
+        share(connection, worker, jobs, _COUNTED_INTO)
     for days in merged(Span(_midnight(r.start), _midnight(r.end - HOUR) + timedelta(days=1)) for r in runs):
         run_script(connection, _summing("days"), days._asdict())
         run_script(connection, load_sql(__file__, "database_days"), days._asdict())
@@ -103,8 +103,8 @@ def _count(connection: Connection, piece: Span) -> None:
         connection, compose("SELECT item_doi(item, doi) FROM counted WHERE issn IS NULL AND isbn IS NULL")
     )
     run_script(connection, load_sql(__file__, "database_hours"))
-    run_script(connection, load_sql(__file__, "hours"))
-    run_script(connection, load_sql(__file__, "volume"), limits)
+    run_script(connection, load_sql(__file__, "block"), limits)
+    run_script(connection, load_sql(__file__, "hours"), limits)
     run_script(connection, _summing("platform_hours"), limits)
 
 

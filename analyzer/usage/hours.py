@@ -41,6 +41,14 @@ def stale_hours(connection: Connection, spans: list[Span]) -> dict[datetime, lis
     return {month: merged(hours) for month, hours in sorted(months.items())}
 
 
+def whole_blocks(connection: Connection, month: datetime, runs: list[Span]) -> list[Span]:
+    """Widens runs of one month's hours to the blocks that they touch, since a block is replaced whole."""
+    query = "SELECT DISTINCT period, until FROM item_blocks WHERE period >= %s AND period < %s"
+    blocks = map(Span._make, connection.execute(query, [month, runs[-1].end], binary=True))
+    touched = [each for each in blocks if any(each.start < end and start < each.end for start, end in runs)]
+    return merged([*runs, *touched])
+
+
 def bounds(connection: Connection, local: Span) -> dict[str, datetime]:
     """`start` and `end`, with the `earliest` and `latest` instants at which a clock shows a time between."""
     query = """SELECT

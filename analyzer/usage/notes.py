@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from analyzer.usage.tables import Scope, loaded_days
+from analyzer.usage.scope import Scope
+from analyzer.usage.tables import loaded_days
 
 if TYPE_CHECKING:
     from analyzer.database.connection import Connection

@@ -2,31 +2,42 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
-from analyzer.database.sql import Sql, compose, identifiers, load_sql, scalar
-from analyzer.reports.groups import are_enough, unlisted_note
+from analyzer.database.sql import Sql, compose, for_each, identifiers, load_sql, one_snapshot, scalar
+from analyzer.reports.groups import shared_keys, unlisted_note
 from analyzer.reports.periods import period_cell, period_columns, period_start
 from analyzer.reports.table import Column, Table, counts
+from analyzer.titles.identifiers import isbn_of, issn_of
 from analyzer.usage.notes import usage_notes
-from analyzer.usage.tables import (
-    Scope,
-    item_rows,
-    months_of,
-    platform_rows,
-    scope_of,
-    title_condition,
-    title_rows,
-)
-from analyzer.usage.top_k import Ranking, top_items
+from analyzer.usage.scope import Scope, scope_of, sums
+from analyzer.usage.tables import platform_rows, title_rows
 
 if TYPE_CHECKING:
     from analyzer.database.connection import Connection
     from analyzer.reports.filters import Filters
 
-_USE = Ranking(("requests", "investigations", "unique_requests", "unique_investigations", "denials"), floor=1)
-_DENIALS = Ranking(("denials",), floor=0)
+
+class Ranking(NamedTuple):
+    metrics: tuple[str, ...]  # the first decides, and the second breaks ties
+    of_denials: bool = False
+
+    @property
+    def parts(self) -> dict[str, Sql]:
+        """For `compose`."""
+        deciding = self.metrics[:2]
+        return {
+            "metrics": identifiers(*self.metrics),
+            "first": identifiers(self.metrics[0]),
+            "sums": sums(self.metrics),
+            "having": for_each("sum({name}) > 0", deciding[-1:]),
+            "order": for_each("{name} DESC", deciding),
+        }
+
+
+_USE = Ranking(("requests", "investigations", "unique_requests", "unique_investigations", "denials"))
+_DENIALS = Ranking(("denials",), of_denials=True)
+_DEEPER = 10  # under a group, the factor by which more titles are ranked until enough are shared
 _TITLE_COLUMNS = [
     Column("title"),
     Column("platform"),
@@ -57,22 +68,25 @@ def denials(connection: Connection, filters: Filters) -> Table:
 
 def _titles(connection: Connection, filters: Filters, ranking: Ranking) -> Table:
     scope = scope_of(connection, filters)
-    use = title_rows(scope, condition=ranking.condition)
-    query = compose(
-        load_sql(__file__, "top_titles"), rows=use, top=None if scope.groups else filters.top, **ranking.parts
-    )
-    found = connection.execute(query, binary=True).fetchall()
-    total, titled = _total(connection, scope, ranking), found[0][-1] if found else 0
-    if scope.groups:
-        found = [
-            found[place]
-            for place in _shared(connection, scope, ranking, [row[-2] for row in found], filters.top)
-        ]
+    query = load_sql(__file__, "top_titles")
+    use = title_rows(connection, scope, denials=ranking.of_denials)
+    depth = filters.top
+    while True:
+        ranked = connection.execute(
+            compose(query, rows=use, top=depth, **ranking.parts), binary=True
+        ).fetchall()
+        found = _shared(connection, scope, ranking, ranked)[: filters.top] if scope.groups else ranked
+        if not depth or len(ranked) < depth or len(found) == filters.top:
+            break
+        depth *= _DEEPER
+    total, titled = _total(connection, scope, ranking), ranked[0][-1] if ranked else 0
     named = len(_TITLE_COLUMNS)
     rows = [row[:-2] for row in found]
     if filters.by and found:
         places = {title: place for place, row in enumerate(found) for title in row[-2]}
-        source = title_rows(scope, days=filters.by == "day", condition=ranking.condition)
+        source = title_rows(
+            connection, scope, denials=ranking.of_denials, only=list(places), days=filters.by == "day"
+        )
         split = _by_period(connection, filters, ranking, source, "title", places)
         rows = [(period, *found[place][:named], *sums) for period, place, *sums in split]
     notes = usage_notes(connection, scope, bool(found or total), "title")
@@ -85,44 +99,40 @@ def _titles(connection: Connection, filters: Filters, ranking: Ranking) -> Table
     return Table([*period_columns(filters.by), *_TITLE_COLUMNS, *counts(*ranking.metrics)], rows, notes)
 
 
-def _shared(
-    connection: Connection, scope: Scope, ranking: Ranking, ranked: list[list[int]], top: int | None
-) -> list[int]:
-    """The places of the first titles that enough of the group share. Each title is given by its keys.
+def _shared(connection: Connection, scope: Scope, ranking: Ranking, ranked: list[Any]) -> list[Any]:
+    """The rows of the titles that enough of the group share. The last but one of a row's values is its keys."""
+    from analyzer.usage.blocks import owners_and_people, read_entries
 
-    The most used are nearly always settled by one month, so the months are read one at a time.
-    """
-    places = {key: place for place, keys in enumerate(ranked) for key in keys}
-    tags: list[set[int]] = [set() for _ in ranked]
-    query = """SELECT title, string_agg(people, '') FROM item_hours
-        WHERE {where} AND period >= {month} AND period < {month} + interval '1 month' AND {condition}
-            AND title IS NOT NULL AND people IS NOT NULL
-        GROUP BY title"""
-    for month in sorted(
-        scalar(connection, compose("SELECT {months}", months=months_of(scope))), reverse=True
-    ):
-        if all(map(are_enough, tags[:top])):
-            break
-        of_month = compose(query, where=scope.where(), month=month, condition=ranking.condition or True)
-        for key, people in connection.execute(of_month, binary=True):
-            if key in places and not are_enough(tags[places[key]]):
-                tags[places[key]].update(memoryview(people).cast("H"))
-    return [place for place, its in enumerate(tags) if are_enough(its)][:top]
+    owners = {key: place for place, row in enumerate(ranked) for key in row[-2]}
+    entries = read_entries(connection, scope, ["titles", "people"], denials=ranking.of_denials)
+    return [ranked[place] for place in shared_keys(owners_and_people(entries, "titles", owners))]
 
 
 def _items(connection: Connection, filters: Filters, ranking: Ranking) -> Table:
+    from analyzer.usage.blocks import among, read_entries, summed
+    from analyzer.usage.top_items import top_items
+
     scope = scope_of(connection, filters)
-    if identifier := filters.options.get("title"):
-        scope = replace(scope, title=title_condition(connection, identifier))
-    found = top_items(connection, scope, ranking, filters.top)
+    title = filters.options.get("title")
+    keys, platforms = _keys_of_title(connection, title) if title else ([], None)
+    wanted = {"item_keys": True, "titles": title, "people": scope.groups, "hours": filters.by}
+    with one_snapshot(connection):  # an item's name is found by its place in a block
+        read = read_entries(
+            connection,
+            scope,
+            [name for name in wanted if wanted[name]],
+            denials=ranking.of_denials,
+            platforms=platforms,
+        )
+        entries = among(read, "titles", keys) if title else list(read)
+        found = top_items(connection, entries, ranking.metrics, filters.top, only_shared=bool(scope.groups))
     names = _title_names(connection, {item.title for item in found if item.title is not None})
     named = [(item.platform, item.name, item.doi, *names.get(item.title, (None, None))) for item in found]
     rows = [(*name, *item.sums) for name, item in zip(named, found, strict=True)]
     if filters.by and found:
-        only = [(item.platform, item.key) for item in found] if filters.top else None
-        source = item_rows(scope, days=filters.by == "day", only=only, condition=ranking.condition)
         places = {item.key: place for place, item in enumerate(found)}
-        split = _by_period(connection, filters, ranking, source, "item_key", places)
+        by_day = summed(among(entries, "item_keys", places), "item_keys", "item_key", by_day=True)
+        split = _by_period(connection, filters, ranking, compose("({rows})", rows=by_day), "item_key", places)
         rows = [(period, *named[place], *sums) for period, place, *sums in split]
     columns = [*period_columns(filters.by), *_ITEM_COLUMNS]
     what = "denial" if ranking is _DENIALS else "item"
@@ -135,9 +145,20 @@ def _items(connection: Connection, filters: Filters, ranking: Ranking) -> Table:
 
 def _total(connection: Connection, scope: Scope, ranking: Ranking) -> int:
     """Of the metric that decides the ranking, and of all titles: one title's might be one reader's."""
-    rows = platform_rows(replace(scope, title=None), platforms=False)
+    rows = platform_rows(scope, platforms=False)
     query = compose("SELECT sum({first}) FROM {rows} AS use", rows=rows, **ranking.parts)
     return int(scalar(connection, query) or 0)
+
+
+def _keys_of_title(connection: Connection, identifier: str) -> tuple[list[int], list[str]]:
+    """The keys and platforms of the titles with this ISSN, ISBN or platform's id, under any of their identifiers."""
+    query = """SELECT array_agg(title), array_agg(DISTINCT platform) FROM named_titles
+        WHERE work IN (SELECT work FROM title_keys JOIN named_titles USING (title)
+                       WHERE (kind, key) = ('isbn', %(isbn)s) OR (kind, key) = ('issn', %(issn)s) AND isbn IS NULL
+                       UNION SELECT work FROM named_titles WHERE title_id = %(id)s)"""
+    given = {"id": identifier, "issn": issn_of(identifier), "isbn": isbn_of(identifier)}
+    keys, platforms = connection.execute(query, given).fetchall()[0]
+    return keys or [], platforms or []
 
 
 def _title_names(connection: Connection, keys: set[int]) -> dict[int | None, tuple[str, str | None]]:

@@ -6,8 +6,9 @@ from analyzer.database.connection import Connection
 from analyzer.database.sql import compose, load_sql, run_script
 from analyzer.titles.catalogue import grammars_changed, learn
 from analyzer.titles.naming import name_all_titles, stem_dois
-from analyzer.usage.months import add_to_month, added_rows, removed_rows
-from analyzer.usage.tables import Scope, months_of
+from analyzer.usage.months import PARTS, changing_titles
+from analyzer.usage.scope import Scope
+from analyzer.usage.tables import months_of
 
 
 def retitle(connection: Connection) -> None:
@@ -23,9 +24,7 @@ def retitle(connection: Connection) -> None:
 
 def _retitle_month(connection: Connection, month: datetime, new_grammars: bool) -> None:
     parameters = {"month": month, "new_grammars": new_grammars}
-    run_script(connection, load_sql(__file__, "unsettled_dois"), parameters)
+    run_script(connection, compose(load_sql(__file__, "unsettled_dois"), **PARTS), parameters)
     stem_dois(connection, compose("SELECT doi FROM unsettled"))
-    run_script(connection, load_sql(__file__, "move_titles"), parameters)
-    before = compose("(SELECT (hours).* FROM moved) AS before")
-    add_to_month(connection, month, added_rows(compose("moved_hours")), removed_rows(before))
-    run_script(connection, load_sql(__file__, "finish_move"), parameters)
+    with changing_titles(connection, month):
+        run_script(connection, compose(load_sql(__file__, "move_titles"), **PARTS))

@@ -10,12 +10,13 @@ from analyzer.reports.periods import period_cell, period_columns, period_start
 from analyzer.reports.table import Column, Table, counts
 from analyzer.usage.clients import distinct_clients
 from analyzer.usage.notes import usage_notes
-from analyzer.usage.tables import VOLUME_METRICS, platform_month_rows, platform_rows, scope_of, sums
+from analyzer.usage.scope import VOLUME_METRICS, scope_of, sums
+from analyzer.usage.tables import platform_month_rows, platform_rows
 
 if TYPE_CHECKING:
     from analyzer.database.connection import Connection
     from analyzer.reports.filters import Filters
-    from analyzer.usage.tables import Scope
+    from analyzer.usage.scope import Scope
 
 _METRICS = (
     "visits",

@@ -11,7 +11,14 @@ from analyzer.usage import hours
 from benchmarks.usage_data import Campus
 
 USAGE_TABLES = (
-    *("item_hours", "item_months", "title_months", "platform_hours", "platform_days", "database_hours"),
+    *(
+        "item_uses",
+        "platform_group_hours",
+        "title_months",
+        "platform_hours",
+        "platform_days",
+        "database_hours",
+    ),
     *("titles", "group_members"),
 )
 
@@ -80,9 +87,7 @@ def test_a_failure_on_either_connection_ends_the_work(db, in_worker):
 
 def test_two_connections_derive_what_one_does(db, load, monkeypatch):
     def tables():
-        query = (
-            "SELECT (to_jsonb(rows) - '{{people,visitors}}'::text[])::text FROM {table} AS rows ORDER BY 1"
-        )
+        query = "SELECT (to_jsonb(rows) - '{{block,place,visitors}}'::text[])::text FROM {table} AS rows ORDER BY 1"
         return [db.execute(compose(query, table=identifiers(name))).fetchall() for name in USAGE_TABLES]
 
     records = Campus(0.005, 1).day(30)

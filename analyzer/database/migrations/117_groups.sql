@@ -27,14 +27,6 @@ RETURN CASE event.basis WHEN 'session' THEN event.client ELSE event.visitor END;
 CREATE FUNCTION person_tag(person bigint) RETURNS smallint LANGUAGE sql IMMUTABLE PARALLEL SAFE
 RETURN coalesce((person & 32767) % 32767 + 1, 0);
 
--- Whether these packed tags are those of so many people or more.
-CREATE FUNCTION has_people(tags bytea, people integer) RETURNS boolean LANGUAGE sql IMMUTABLE PARALLEL SAFE STRICT
-RETURN (
-    SELECT count(DISTINCT substr(tags, place, 2)) >= people
-    FROM generate_series(1, length(tags), 2) AS place
-    WHERE substr(tags, place, 2) <> int2send(0::smallint)
-);
-
 -- The tags of the people behind a row of totals. A prune sets them to null.
 ALTER TABLE item_hours ADD COLUMN people bytea;
 ALTER TABLE searches ADD COLUMN by_session boolean NOT NULL DEFAULT false, ADD COLUMN person_tag smallint NOT NULL DEFAULT 0;

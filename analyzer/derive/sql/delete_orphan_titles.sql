@@ -2,7 +2,6 @@
 WITH unused AS (
     DELETE FROM titles
     WHERE NOT EXISTS (SELECT FROM title_months WHERE title_months.title = titles.title)
-        AND NOT EXISTS (SELECT FROM item_hours WHERE item_hours.title = titles.title)
     RETURNING title
 ),
 names AS (DELETE FROM named_titles WHERE title IN (SELECT title FROM unused)),

@@ -19,4 +19,8 @@ FROM (
     JOIN pg_attribute ON attrelid = name::regclass AND attnum > 0 AND NOT attisdropped
     LEFT JOIN pg_attrdef ON (adrelid, adnum) = (attrelid, attnum)
     GROUP BY name
+    UNION ALL
+    SELECT format('ALTER TABLE pg_temp.%%I ALTER %%I SET STORAGE EXTERNAL', name, attname)
+    FROM unnest(%(tables)s::text[]) AS name
+    JOIN pg_attribute ON attrelid = name::regclass AND attstorage = 'e' AND NOT attisdropped
 ) AS statements (statement)

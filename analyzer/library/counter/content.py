@@ -20,7 +20,8 @@ from analyzer.reports.periods import next_month
 from analyzer.settings import read_settings
 from analyzer.titles.identifiers import hyphenated_isbn, issn_of
 from analyzer.usage.databases import database_name, database_rows
-from analyzer.usage.tables import Scope, loaded_days, platform_rows, title_rows
+from analyzer.usage.scope import Scope
+from analyzer.usage.tables import loaded_days, platform_rows, title_rows
 from collector.common.errors import FootfallError
 
 NAMES = {
@@ -158,9 +159,11 @@ def _proprietary(namespace: str, value: str) -> str:
     return f"{(namespace if re.match('[A-Za-z].', namespace) else 'id_' + namespace)[:18]}:{value}"
 
 
-def _monthly(scope: Scope, select: str, *key: str) -> Sql:
+def _monthly(connection: Connection, scope: Scope, select: str, *key: str) -> Sql:
     return compose(
-        load_sql(__file__, "monthly") + select, title_rows=title_rows(scope), key=identifiers(*key)
+        load_sql(__file__, "monthly") + select,
+        title_rows=title_rows(connection, scope),
+        key=identifiers(*key),
     )
 
 
@@ -175,7 +178,7 @@ def _titles(connection: Connection, scope: Scope, view: dict[str, list[str]] | N
     items: dict[int, Item] = {}
     cursor = connection.cursor()
     set_json_loads(decode, cursor)  # faster than the standard library, on millions of figures
-    rows = cursor.execute(_monthly(scope, select, "title"), values).fetchall()
+    rows = cursor.execute(_monthly(connection, scope, select, "title"), values).fetchall()
     for work, platform, data_type, name, publisher, *ids, figures in rows:
         if work not in items:
             items[work] = Item(platform, data_type, name or "", publisher or "", _ids(platform, *ids))
@@ -222,7 +225,9 @@ def _platforms(connection: Connection, scope: Scope) -> list[Item]:
     def item(platform: str, data_type: str) -> Item:
         return items.setdefault((platform, data_type), Item(platform, data_type))
 
-    query = _monthly(scope, "SELECT * FROM arrays WHERE data_type <> 'Unspecified'", "platform", "data_type")
+    query = _monthly(
+        connection, scope, "SELECT * FROM arrays WHERE data_type <> 'Unspecified'", "platform", "data_type"
+    )
     for platform, data_type, figures in connection.execute(query).fetchall():
         item(platform, data_type).add((*_ITEM_METRICS, *_BOOK_METRICS), *figures)
     query = compose(

@@ -9,7 +9,8 @@ from analyzer.library.observed import watched
 from analyzer.reports.coverage.feeds import Coverage
 from analyzer.reports.coverage.notes import hole_notes
 from analyzer.usage.databases import database_rows
-from analyzer.usage.tables import Scope, platform_rows, title_rows
+from analyzer.usage.scope import Scope
+from analyzer.usage.tables import platform_rows, title_rows
 from collector.common.plurals import counted
 
 _MESSAGES = {
@@ -51,7 +52,9 @@ def exceptions(
 
 
 def _left_out(connection: Connection, report_id: str, scope: Scope) -> list[str]:
-    named, what = (database_rows(scope), "database") if report_id == "DR" else (title_rows(scope), "title")
+    named, what = (
+        (database_rows(scope), "database") if report_id == "DR" else (title_rows(connection, scope), "title")
+    )
     if is_view := report_id.startswith("TR_"):
         typed = (
             "(SELECT * FROM {rows} AS use JOIN named_titles USING (title) WHERE data_type <> 'Unspecified')"

@@ -2,7 +2,7 @@
 -- A few answers name all the articles of a stem, and one names all the chapters of a book.
 WITH unnamed AS (
     SELECT item_doi(item, doi) AS doi, max(doi_stem) AS stem, sum(investigations + denials) AS uses
-    FROM item_months
+    FROM item_uses
     LEFT JOIN titles USING (title)
     LEFT JOIN named_titles USING (title)
     WHERE name IS NULL AND item_doi(item, doi) IS NOT NULL

@@ -7,7 +7,7 @@ DELETE FROM platform_days WHERE breakdown = ANY(enum_range(NULL::breakdown)) AND
 INSERT INTO platform_days (period, breakdown, platform, group_name, source, {metrics})
 WITH summed AS MATERIALIZED (
     SELECT period::date AS day, platform, group_name, source, {sums}
-    FROM item_hours
+    FROM platform_group_hours
     WHERE period >= %(start)s AND period < %(end)s
     GROUP BY day, platform, group_name, source
 )

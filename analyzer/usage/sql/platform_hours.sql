@@ -4,7 +4,7 @@ SET LOCAL enable_sort = off;  -- the groups are few, however many rows the plann
 INSERT INTO platform_hours (period, breakdown, platform, group_name, source, {metrics})
 SELECT period, CASE WHEN grouping(platform) = 0 THEN breakdown 'platform' ELSE 'group' END AS breakdown,
     platform, group_name, source, {sums}
-FROM item_hours
+FROM platform_group_hours
 WHERE period >= %(start)s AND period < %(end)s
 GROUP BY period, source, GROUPING SETS (platform, group_name)
 ORDER BY breakdown, period, platform, group_name;

@@ -1,7 +1,7 @@
 -- One row: a journal or book on a platform, under all the identifiers that its URLs have given.
 WITH works AS (
     SELECT work, {sums}, sum(sum({first})) OVER () AS of_all_titles
-    FROM {rows} AS use
+    FROM (SELECT title, {sums} FROM {rows} AS use GROUP BY title) AS titled
     JOIN named_titles USING (title)
     GROUP BY work
     HAVING {having} OR sum(denials) > 0  -- a title that was only refused is wanted too

@@ -140,7 +140,7 @@ def test_only_complete_spool_files_are_taken(db, tmp_path):
             ingest(db, [tmp_path / name])
 
 
-@pytest.mark.parametrize("table", ["spool_files", "item_months"], ids=["loading", "counting"])
+@pytest.mark.parametrize("table", ["spool_files", "title_months"], ids=["loading", "counting"])
 def test_a_kill_and_then_two_ingests_at_once_load_everything_once(db, tmp_path, table):
     events = [record(time=number * 9000) for number in range(600)]
     write_spool(tmp_path, events[:400])

@@ -276,7 +276,7 @@ def test_pruned_months_keep_their_labels_and_nothing_of_a_person(db, load):
     before = [ask(db, "groups", "group requests"), ask(db, "traffic", "page_views", group="other")]
     prune(db, plan_pruning(db, "2025-05"))
     assert [ask(db, "groups", "group requests"), ask(db, "traffic", "page_views", group="other")] == before
-    for table in ("item_hours", "search_columns", "view_columns"):
+    for table in ("item_blocks", "search_columns", "view_columns"):
         assert db.execute(f"SELECT count(people), count(*) > 0 FROM {table}").fetchone() == (0, True)
     assert db.execute("SELECT count(*) FROM group_members").fetchone() == (0,)
     assert ask(db, "items", "item", group="Law") == ask(db, "searches", "query", group="Law") == []

@@ -11,7 +11,7 @@ from analyzer.derive import spans
 from analyzer.ingest.load import ingest
 from analyzer.settings import change_setting
 from analyzer.usage import hours
-from analyzer.usage.tables import ITEM_METRICS, PLATFORM_METRICS, TITLE_METRICS
+from analyzer.usage.scope import ITEM_METRICS, PLATFORM_METRICS, TITLE_METRICS
 from tests.analyzer.usage import slow_counter
 from tests.records import hashed, record, write_spool
 
@@ -59,11 +59,13 @@ def records(draw, zone):
 
 
 def stored(db, table, key, metrics):
-    rows = db.execute(f"SELECT {key}, {', '.join(metrics)} FROM {table}").fetchall()
+    figures = ", ".join(f"sum({name})" for name in metrics)
+    rows = db.execute(f"SELECT {key}, {figures}, count(*) FROM {table} GROUP BY {key}").fetchall()
+    assert "item_uses" in table or all(row[-1] == 1 for row in rows)
+    rows = [row[:-1] for row in rows]
     found = {
         row[: -len(metrics)]: Counter(dict(zip(metrics, row[-len(metrics) :], strict=True))) for row in rows
     }
-    assert len(found) == len(rows)
     return {key: counts for key, counts in found.items() if any(counts.values())}
 
 
@@ -102,7 +104,7 @@ def assert_agrees(db, events, zone):
 
     def titles(r, hour):
         title = (r.title_id, r.issn, r.isbn)
-        return [(month(hour), r.source, r.platform, g, *title) for g in (r.group or "", None) if any(title)]
+        return [(month(hour), r.source, r.platform, g, *title) for g in [r.group or ""] if any(title)]
 
     by_platform = "period, source, platform, group_name"
     for table, key, metrics, keys in [
@@ -114,17 +116,24 @@ def assert_agrees(db, events, zone):
             PLATFORM_METRICS,
             lambda r, h: [(month(h), r.source, r.platform)],
         ),
+        ("platform_group_hours", by_platform, PLATFORM_METRICS, lambda r, hour: splits(r, hour)[:1]),
         (
             "title_months JOIN titles USING (title, platform)",
+            "period, source, platform, title_id, issn, isbn",
+            TITLE_METRICS,
+            lambda r, hour: [(*its[:3], *its[4:]) for its in titles(r, hour)],
+        ),
+        (
+            "(SELECT month AS period, * FROM item_uses) AS uses JOIN titles USING (title, platform)",
             f"{by_platform}, title_id, issn, isbn",
             TITLE_METRICS,
             titles,
         ),
         (
-            "item_months",
-            "period, platform, item",
+            "item_uses",
+            "hour, platform, item",
             ITEM_METRICS,
-            lambda r, h: [(month(h), r.platform, r.item or r.url)],
+            lambda r, h: [(h, r.platform, r.item or r.url)],
         ),
     ]:
         assert stored(db, table, key, metrics) == expected(counted, keys, metrics), table
