@@ -220,7 +220,9 @@ def set_apart(connection: Connection, scope: Scope, months: Sequence[Month]) -> 
     if limited:
         platforms = sorted({platform for platform, _ in limited})
         query = compose(
-            load_sql(__file__, "set_apart"), rows=title_rows(connection, scope), platforms=platforms
+            load_sql(__file__, "set_apart"),
+            rows=title_rows(connection, scope, by="month"),
+            platforms=platforms,
         )
         for platform, day, is_book, is_free, requests, unique_requests in connection.execute(query):
             if month := limited.get((platform, day)):

@@ -209,7 +209,9 @@ def _ours(connection: Connection, scope: Scope, parts: Parts) -> Iterable[Title]
     asked = [(platform, run, part) for own, run in runs.items() for platform, part in own]
     values = dict(zip(("platforms", "runs", "parts"), map(list, zip(*asked, strict=True)), strict=True))
     values |= {"months": list(by_month), "run_of": run_of}
-    rows = title_rows(connection, replace(scope, start=min(by_month), end=next_month(max(by_month))))
+    rows = title_rows(
+        connection, replace(scope, start=min(by_month), end=next_month(max(by_month))), by="month"
+    )
     found = connection.execute(compose(load_sql(__file__, "our_titles"), rows=rows), values, binary=True)
     return [
         Title(

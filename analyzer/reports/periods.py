@@ -28,6 +28,11 @@ def next_month(day: Day) -> Day:
     return months_later(day, 1)
 
 
+def quarter_of(day: Day) -> Day:
+    """The first day of the calendar quarter."""
+    return months_later(day, -((day.month - 1) % 3))
+
+
 def fiscal_year_start(connection: Connection) -> int:
     return int(scalar(connection, "SELECT fiscal_year_start()"))
 

@@ -73,19 +73,41 @@ def _width(text: str) -> int:
 
 
 def write_text(columns: Sequence[Column], rows: Iterable[Row], file: BinaryIO) -> None:
-    def texts(row: Row) -> list[str]:
-        return [printable(c.shown(v).replace("\n", " ")) for c, v in zip(columns, row, strict=True)]
+    """The first batch of rows sets the widths."""
 
-    def line(cells: Sequence[str]) -> bytes:
-        gaps = (" " * (width - _width(cell)) for cell, width in zip(cells, widths, strict=True))
-        padded = (g + t if c.numeric else t + g for c, t, g in zip(columns, cells, gaps, strict=True))
-        return ("  ".join(padded).rstrip() + "\n").encode()
+    def text(column: Column, value: Any) -> str:
+        return printable(column.shown(value).replace("\n", " "))
 
-    remaining = map(texts, rows)
-    header = [column.name for column in columns]
-    first = list(islice(remaining, BATCH_ROWS))
-    widths = [min(MAX_PADDED_WIDTH, max(map(_width, cells))) for cells in zip(header, *first, strict=True)]
-    file.writelines(map(line, chain([header, ["-" * width for width in widths]], first, remaining)))
+    def padded(column: Column, cell: str, width: int) -> str:
+        gap = " " * (width - _width(cell))
+        return gap + cell if column.numeric else cell + gap
+
+    def write(by_column: Iterable[Iterable[str]]) -> None:
+        file.write(
+            "".join(["  ".join(cells).rstrip() + "\n" for cells in zip(*by_column, strict=True)]).encode()
+        )
+
+    widths: list[int] = []
+    batches = _batches(rows)
+    for batch in chain([next(batches, [])], batches):
+        values = list(zip(*batch, strict=True)) or [()] * len(columns)
+        # Long answers repeat their numbers, so each is spelled once.
+        keys = [
+            its if c.numeric else [text(c, value) for value in its]
+            for c, its in zip(columns, values, strict=True)
+        ]
+        texts = [
+            {key: text(c, key) if c.numeric else key for key in set(its)}
+            for c, its in zip(columns, keys, strict=True)
+        ]
+        if not widths:
+            for column, its_texts in zip(columns, texts, strict=True):
+                widths.append(min(MAX_PADDED_WIDTH, max(map(_width, [column.name, *its_texts.values()]))))
+            write([padded(c, c.name, width), "-" * width] for c, width in zip(columns, widths, strict=True))
+        write(
+            map({key: padded(column, cell, width) for key, cell in its_texts.items()}.__getitem__, its_keys)
+            for column, width, its_texts, its_keys in zip(columns, widths, texts, keys, strict=True)
+        )
 
 
 class _CsvFields(dict[Any, str]):

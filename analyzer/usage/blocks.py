@@ -174,13 +174,12 @@ def summed(parts: Sequence[Entries], name: str, key: str, *, by_day: bool) -> Sq
 
 
 def summed_titles(
-    connection: Connection, scopes: Iterable[Scope], denials: bool, only: list[int] | None
+    connection: Connection, scopes: Iterable[Scope], denials: bool, only: list[int] | None, *, by_day: bool
 ) -> Sql:
-    """By day where `only` names the titles."""
     parts: list[Entries] = []
     for scope in scopes:
         found = read_entries(
-            connection, scope, ["titles"] if only is None else ["titles", "hours"], denials=denials
+            connection, scope, ["titles", "hours"] if by_day else ["titles"], denials=denials
         )
         parts += found if only is None else among(found, "titles", only)
-    return summed(parts, "titles", "title", by_day=only is not None)
+    return summed(parts, "titles", "title", by_day=by_day)

@@ -20,8 +20,6 @@ def distinct_clients(
     A count is left out where a prune has made the same client look like two, and where it is of a group's few.
     """
     least = SMALLEST_GROUP if by_group or scope.groups is not None else 1
-    query = compose(load_sql(__file__, "clients"), names=names, keys=keys, where=scope.where(), least=least)
-    with connection.transaction(force_rollback=True):  # which takes the settings back
-        # With a sequential scan, each value of the keys would read every row.
-        connection.execute("SET LOCAL enable_seqscan = off; SET LOCAL jit = off")
-        return {tuple(key): count for *key, count in connection.execute(query)}
+    query = compose(load_sql(__file__, "clients"), names=names, keys=keys, where=scope.where())
+    found = connection.execute(query, binary=True).fetchall()
+    return {row[:-1]: count for row in found if (count := len(set(memoryview(row[-1]).cast("q")))) >= least}

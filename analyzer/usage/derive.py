@@ -32,6 +32,7 @@ _TABLES = (
     "platform_group_hours",
     "item_blocks",
     "title_months",
+    "title_quarters",
     "client_days",
     "database_hours",
     "database_days",
@@ -75,6 +76,7 @@ def clear(connection: Connection, since: datetime | None) -> None:
         delete = "DELETE FROM {table} WHERE period >= (SELECT %s AT TIME ZONE local_zone())"
         for table in _TABLES:
             connection.execute(compose(delete, table=identifiers(table)), [since])
+        run_script(connection, compose(load_sql(__file__, "clear_quarters"), **PARTS), {"since": since})
 
 
 def prune(connection: Connection, before: datetime) -> None:

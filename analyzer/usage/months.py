@@ -1,11 +1,12 @@
-"""Keeps title_months in step with the blocks, by adding the difference."""
+"""Keeps title_months and title_quarters in step with the blocks, by adding the difference."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from datetime import datetime
+from datetime import date
 
 from analyzer.database.connection import Connection
 from analyzer.database.sql import compose, for_each, identifiers, load_sql, run_script
+from analyzer.reports.periods import quarter_of
 from analyzer.usage.scope import TITLE_METRICS, sums
 
 # For the scripts that fill `title_changes`.
@@ -17,14 +18,14 @@ PARTS = {
 
 
 @contextmanager
-def changing_titles(connection: Connection, month: datetime) -> Iterator[None]:
-    """What the block puts into the temporary table `title_changes` is added to the month."""
+def changing_titles(connection: Connection, month: date) -> Iterator[None]:
+    """What is put into the temporary table `title_changes` meanwhile is added to the month."""
     run_script(connection, load_sql(__file__, "title_changes"))
     yield
-    script = compose(
-        load_sql(__file__, "months"),
-        bare_sums=for_each("sum({name})", TITLE_METRICS),
-        added=for_each("{name} = total.{name} + excluded.{name}", TITLE_METRICS),
-        **PARTS,
-    )
-    run_script(connection, script, {"month": month})
+    bare_sums = for_each("sum({name})", TITLE_METRICS)
+    run_script(connection, compose(load_sql(__file__, "net_changes"), bare_sums=bare_sums, **PARTS))
+    added = for_each("{name} = total.{name} + excluded.{name}", TITLE_METRICS)
+    for table, period in (("title_months", month), ("title_quarters", quarter_of(month))):
+        script = compose(load_sql(__file__, "add_changes"), table=identifiers(table), added=added, **PARTS)
+        run_script(connection, script, {"period": period})
+    connection.execute("DROP TABLE title_changes, net_changes")

@@ -84,9 +84,7 @@ def _titles(connection: Connection, filters: Filters, ranking: Ranking) -> Table
     rows = [row[:-2] for row in found]
     if filters.by and found:
         places = {title: place for place, row in enumerate(found) for title in row[-2]}
-        source = title_rows(
-            connection, scope, denials=ranking.of_denials, only=list(places), days=filters.by == "day"
-        )
+        source = title_rows(connection, scope, denials=ranking.of_denials, only=list(places), by=filters.by)
         split = _by_period(connection, filters, ranking, source, "title", places)
         rows = [(period, *found[place][:named], *sums) for period, place, *sums in split]
     notes = usage_notes(connection, scope, bool(found or total), "title")

@@ -6,15 +6,18 @@ Every metric may be added across rows, the unique ones too.
 
 from __future__ import annotations
 
+from collections import Counter
 from dataclasses import replace
 from datetime import date
 from typing import TYPE_CHECKING
 
 from analyzer.database.sql import Sql, compose, identifiers, joined
+from analyzer.reports.periods import quarter_of
 from analyzer.usage.scope import PLATFORM_METRICS, TITLE_METRICS, VOLUME_METRICS, Scope
 
 if TYPE_CHECKING:
     from analyzer.database.connection import Connection
+    from analyzer.reports.filters import Period
 
 
 def loaded_days(connection: Connection) -> tuple[date, date] | None:
@@ -57,40 +60,52 @@ def title_rows(
     connection: Connection,
     scope: Scope,
     *,
+    by: Period | None = None,
     denials: bool = False,
     only: list[int] | None = None,
-    days: bool = False,
 ) -> Sql:
     """Rows of `period`, `title` (see `named_titles`) and TITLE_METRICS; `only` of these titles.
 
-    `period` is somewhere in its month where the scope is whole months, or where `only` is given. With `days` it is
-    the day. With `denials`, only that metric is whole.
+    `period` means something only with `by`, and is then a day or a month. With `denials`, only that metric is whole.
     """
-    months, rest = (None, [scope]) if days or scope.groups else scope.by_months()
+    months, rest = (None, [scope]) if by == "day" or scope.groups else scope.by_months()
     parts = []
     if months:
-        # Naming each month lets the index go straight to a platform's rows.
-        select = """SELECT period, title, {metrics} FROM title_months
-            WHERE period = ANY({months}) AND {where} AND {denied} AND {chosen}"""
-        parts.append(
+        # Naming each period lets the index go straight to a platform's rows.
+        select = """SELECT period, title, {metrics} FROM {table}
+            WHERE period = ANY({periods}::timestamp[]) AND {where} AND {denied} AND {chosen}"""
+        parts += [
             compose(
                 select,
                 metrics=identifiers(*TITLE_METRICS),
-                months=months_of(months),
+                table=identifiers(table),
+                periods=periods,
                 where=replace(months, start=None, end=None).where(),
                 denied=compose("denials > 0") if denials else True,
                 chosen=True if only is None else compose("title = ANY({only}::bigint[])", only=only),
             )
-        )
+            for table, periods in _title_periods(used_months(connection, months), by_month=bool(by)).items()
+        ]
     if rest:
         from analyzer.usage.blocks import summed_titles  # whole months are answered without numpy
 
-        parts.append(summed_titles(connection, rest, denials, only))
+        parts.append(summed_titles(connection, rest, denials, only, by_day=bool(by)))
     return compose("({parts})", parts=joined(" UNION ALL ", parts))
 
 
-def months_of(scope: Scope) -> Sql:
-    """An array of the months in which there was any use in the scope's days."""
-    query = """ARRAY(SELECT DISTINCT date_trunc('month', period) FROM platform_days
-        WHERE breakdown = 'total' AND {days})"""
-    return compose(query, days=Scope(scope.start, scope.end).where())
+def _title_periods(months: list[date], by_month: bool) -> dict[str, list[date]]:
+    """Which periods of which tables make up these months."""
+    whole = [
+        quarter for quarter, size in Counter(map(quarter_of, months)).items() if size == 3 and not by_month
+    ]
+    return {
+        "title_quarters": whole,
+        "title_months": [month for month in months if quarter_of(month) not in whole],
+    }
+
+
+def used_months(connection: Connection, scope: Scope) -> list[date]:
+    """Those in which there was any use in the scope's days."""
+    query = "SELECT DISTINCT date_trunc('month', period)::date FROM platform_days WHERE breakdown = 'total' AND {days}"
+    found = connection.execute(compose(query, days=Scope(scope.start, scope.end).where()))
+    return sorted(month for (month,) in found)

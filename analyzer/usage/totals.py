@@ -92,7 +92,7 @@ def _totals(
         (compose("{key} AS {name}", key=key, name=identifiers(name)) for name, key in expressions.items()),
     )
     query = compose(
-        """SELECT {names}, {sums}, ARRAY[{unknown}] FROM (SELECT {keys}, {metrics} FROM {rows} AS use) AS keyed
+        """SELECT {names}, {sums}, {unknown} FROM (SELECT {keys}, {metrics} FROM {rows} AS use) AS keyed
         GROUP BY {names} ORDER BY {order}""",
         names=names,
         sums=sums(_METRICS),
@@ -104,12 +104,14 @@ def _totals(
         if ranked
         else names,
     )
-    found = connection.execute(query).fetchall()
-    without_volume = [sum(visits) for visits in zip(*(row[-1] for row in found), strict=True)]
-    found = [row[:-1] for row in found]
-    totals: list[dict[str, Any]] = [
-        dict(zip(_METRICS, row[len(expressions) :], strict=True)) for row in found
+    found = connection.execute(query, binary=True).fetchall()
+    # The sum of each figure, or None if no row has it.
+    totals: list[Any] = [
+        sum(known) if (known := [cell for cell in column if cell is not None]) else None
+        for column in list(zip(*found, strict=True))[len(expressions) :]
     ]
+    total = dict(zip(_METRICS, totals, strict=False))
+    found = [row[: len(expressions) + len(_METRICS)] for row in found]
     columns = [*period_columns(filters.by), *keys, *counts(*_METRICS)]
     if with_clients and not filters.options.get("no_clients"):
         clients = distinct_clients(connection, scope, names, selected, by_group="group" in expressions)
@@ -117,21 +119,21 @@ def _totals(
         columns += counts("clients")
     found = [(period_cell(start, filters.by), *rest) if filters.by else tuple(rest) for start, *rest in found]
     notes = usage_notes(connection, scope, bool(found))
-    if unknown := sum(total["unknown_status"] for total in totals):
+    if unknown := total.get("unknown_status"):
         notes.append(f"Requests whose answer was not seen count as neither use nor denial: {unknown:,}.")
-    if redirected := sum(total["redirected"] or 0 for total in totals):
-        clicks = redirected + sum(total["requests"] for total in totals)
+    if redirected := total.get("redirected"):
+        clicks = redirected + total["requests"]
         notes.append(
             f"{redirected:,} of {clicks:,} full-text clicks ended in a redirect that led to nothing in the records. "
             "They count as neither use nor denial: each may have been either."
         )
-    if any(total["large_transfers"] for total in totals):
+    if total.get("large_transfers"):
         notes.append(
             "Large transfers are bursts of 200 kB or more on encrypted connections. They are not requests: "
             "a heavy page or a video gives them too."
         )
-    if any(total["encrypted_bytes"] is not None for total in totals):
-        notes += _partial_volume_notes(sum(total["visits"] for total in totals), without_volume)
+    if total.get("encrypted_bytes") is not None:
+        notes += _partial_volume_notes(total["visits"], totals[len(_METRICS) :])
     return Table(columns, found, notes)
 
 

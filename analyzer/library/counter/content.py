@@ -1,18 +1,16 @@
 """What a COUNTER report says, whatever its format."""
 
 import re
-from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
 from datetime import date, datetime, timedelta
-from itertools import compress
 from typing import Any
 
-from msgspec.json import decode
-from psycopg.types.json import set_json_loads
-
 from analyzer.database.connection import Connection
-from analyzer.database.sql import Sql, compose, identifiers, load_sql
+from analyzer.database.packed import sql_array
+from analyzer.database.sql import compose, load_sql, one_snapshot
 from analyzer.library.counter.exceptions import exceptions
+from analyzer.library.counter.monthly import MonthlyUse
 from analyzer.library.platforms import Platforms
 from analyzer.reports.coverage.feeds import read_coverage
 from analyzer.reports.filters import Filters
@@ -21,7 +19,7 @@ from analyzer.settings import read_settings
 from analyzer.titles.identifiers import hyphenated_isbn, issn_of
 from analyzer.usage.databases import database_name, database_rows
 from analyzer.usage.scope import Scope
-from analyzer.usage.tables import loaded_days, platform_rows, title_rows
+from analyzer.usage.tables import loaded_days, platform_month_rows
 from collector.common.errors import FootfallError
 
 NAMES = {
@@ -53,6 +51,11 @@ _ITEM_METRICS = (
     *("Unique_Item_Investigations", "Unique_Item_Requests"),
 )
 _BOOK_METRICS = ("Unique_Title_Investigations", "Unique_Title_Requests")
+# In the order of those above, and then No_License.
+_STORED_METRICS = (
+    *("investigations", "requests", "unique_investigations", "unique_requests"),
+    *("unique_title_investigations", "unique_title_requests", "denials"),
+)
 _INSTITUTION_IDS = {
     "ISNI": "[0-9]{4}[ -]?[0-9]{4}[ -]?[0-9]{4}[ -]?[0-9]{3}[0-9X]",
     "ROR": "0[a-z0-9]{6}[0-9]{2}",
@@ -64,22 +67,19 @@ _DAY = timedelta(days=1)
 
 @dataclass
 class Item:
-    """One platform's, database's or title's use under one data type: counts by metric and month (2026-03)."""
+    """One platform's, database's or title's use under one data type."""
 
     platform: str
     data_type: str
     title: str = ""
     publisher: str = ""
     ids: dict[str, str] = field(default_factory=dict)
-    performance: dict[str, dict[str, int]] = field(default_factory=dict)
+    performance: dict[str, list[int]] = field(default_factory=dict)  # by metric, with a count for each month
 
-    def add(self, metrics: Sequence[str], months: Sequence[str], *counts: Sequence[int]) -> None:
-        """`counts` has a list for each metric, with a figure for each month."""
-        for metric, figures in zip(metrics, counts, strict=False):
-            if any(figures) and (self.data_type == "Book" or metric not in _BOOK_METRICS):
-                by_month = dict(compress(zip(months, figures, strict=True), figures))
-                for month, earlier in self.performance.get(metric, {}).items():
-                    by_month[month] = by_month.get(month, 0) + earlier
+    def set(self, metrics: Sequence[str], counts: Iterable[list[int]]) -> None:
+        """A metric with no use is left out."""
+        for metric, by_month in zip(metrics, counts, strict=False):
+            if any(by_month) and (self.data_type == "Book" or metric not in _BOOK_METRICS):
                 self.performance[metric] = by_month
 
 
@@ -97,10 +97,14 @@ class CounterReport:
 
     @property
     def months(self) -> list[date]:
-        months = [self.begin]
-        while (month := next_month(months[-1])) <= self.end:
-            months.append(month)
-        return months
+        return _months(self.begin, self.end)
+
+
+def _months(begin: date, end: date) -> list[date]:
+    months = [begin]
+    while (month := next_month(months[-1])) <= end:
+        months.append(month)
+    return months
 
 
 def counter_report(
@@ -113,13 +117,17 @@ def counter_report(
     if (end.year - begin.year) * 12 + end.month - begin.month > MAX_MONTHS:
         raise FootfallError(f"a COUNTER report covers at most {MAX_MONTHS} months: give --from and --to")
     scope = Scope(begin, end, filters.platform and filters.platform.lower(), source=filters.source)
-    if report_id.startswith("TR"):
-        items = _titles(connection, scope, VIEWS.get(report_id))
-    else:
-        items = (_platforms if report_id == "PR" else _databases)(connection, scope)
+    months = _months(begin, end - _DAY)
+    with one_snapshot(connection):  # so that the titles' use is within their platforms'
+        if report_id.startswith("TR"):
+            items = _titles(connection, scope, months, VIEWS.get(report_id))
+        else:
+            items = (_platforms if report_id == "PR" else _databases)(connection, scope, months)
     coverage = read_coverage(connection, now).of_source(filters.source)
     names = Platforms().names
-    items = [replace(item, platform=_name(item.platform, names)) for item in items if item.performance]
+    items = [item for item in items if item.performance]
+    for item in items:
+        item.platform = _name(item.platform, names)
     items.sort(
         key=lambda item: (
             item.platform.casefold(),
@@ -159,47 +167,61 @@ def _proprietary(namespace: str, value: str) -> str:
     return f"{(namespace if re.match('[A-Za-z].', namespace) else 'id_' + namespace)[:18]}:{value}"
 
 
-def _monthly(connection: Connection, scope: Scope, select: str, *key: str) -> Sql:
-    return compose(
-        load_sql(__file__, "monthly") + select,
-        title_rows=title_rows(connection, scope),
-        key=identifiers(*key),
-    )
-
-
-def _titles(connection: Connection, scope: Scope, view: dict[str, list[str]] | None) -> list[Item]:
+def _titles(
+    connection: Connection, scope: Scope, months: list[date], view: dict[str, list[str]] | None
+) -> list[Item]:
     """Records may name one title in several ways, which are added together."""
-    select = """SELECT work, platform, data_type, name, publisher, title_id, issn, isbn, print_id, online_id, figures
-        FROM arrays JOIN named_titles USING (title)
+    use = MonthlyUse(connection, scope, months, _STORED_METRICS)
+    query = """SELECT title, work, platform, data_type, name, publisher, title_id, issn, isbn, print_id, online_id
+        FROM unnest(%(titles)s::bigint[]) AS used (title) JOIN named_titles USING (title)
         WHERE %(all)s OR data_type = ANY(%(data_types)s)
             AND NOT EXISTS (SELECT FROM holdings WHERE id = holding AND is_held AND is_free)
         ORDER BY title_id, issn, isbn"""
-    values = {"all": not view, "data_types": view["Data_Type"] if view else []}
-    items: dict[int, Item] = {}
-    cursor = connection.cursor()
-    set_json_loads(decode, cursor)  # faster than the standard library, on millions of figures
-    rows = cursor.execute(_monthly(connection, scope, select, "title"), values).fetchall()
-    for work, platform, data_type, name, publisher, *ids, figures in rows:
-        if work not in items:
-            items[work] = Item(platform, data_type, name or "", publisher or "", _ids(platform, *ids))
-        items[work].add((*_ITEM_METRICS, *_BOOK_METRICS, "No_License"), *figures)
-    if view:
-        for item in items.values():
-            kept = (metric for metric in view["Metric_Type"] if metric in item.performance)
-            item.performance = {metric: item.performance[metric] for metric in kept}
-    return list(items.values())
+    values = {
+        "titles": sql_array(use.titles),
+        "all": not view,
+        "data_types": view["Data_Type"] if view else [],
+    }
+    items: list[Item] = []
+    places: dict[int, int] = {}
+    owners = {}
+    for title, work, platform, data_type, name, publisher, *ids in connection.execute(
+        query, values
+    ).fetchall():
+        if work not in places:
+            places[work] = len(items)
+            items.append(Item(platform, data_type, name or "", publisher or "", _ids(platform, *ids)))
+        owners[title] = places[work]
+    for item, counts in zip(items, use.summed(owners, len(items)), strict=True):
+        item.set((*_ITEM_METRICS, *_BOOK_METRICS, "No_License"), counts)
+        if view:
+            item.performance = {
+                name: its for name, its in item.performance.items() if name in view["Metric_Type"]
+            }
+    return items
 
 
-def _databases(connection: Connection, scope: Scope) -> list[Item]:
+def _by_month(rows: Iterable[Any], months: list[date], keys: int) -> dict[tuple[str, ...], list[list[int]]]:
+    """Rows of so many keys, a month and some metrics become each key's counts by metric and month."""
+    found: dict[tuple[str, ...], list[list[int]]] = {}
+    for row in rows:
+        month, *figures = row[keys:]
+        counts = found.setdefault(row[:keys], [[0] * len(months) for _ in figures])
+        for by_month, figure in zip(counts, figures, strict=True):
+            by_month[months.index(month)] = int(figure)
+    return found
+
+
+def _databases(connection: Connection, scope: Scope, months: list[date]) -> list[Item]:
     """Searches and denials belong to the database itself, and the rest to its items."""
-    query = compose(load_sql(__file__, "databases"), rows=database_rows(scope))
+    rows = connection.execute(compose(load_sql(__file__, "databases"), rows=database_rows(scope)))
     items = []
-    for platform, code, (months, searches, denials, *of_items) in connection.execute(query):
+    for (platform, code), counts in _by_month(rows, months, keys=2).items():
         name, ids = database_name(platform, code) or code, {"Proprietary": _proprietary(platform, code)}
         name = name if len(name) > 1 else f"Database {name}"  # the schema's least length
         items += [Item(platform, data_type, name, ids=ids) for data_type in (DATABASE_TYPE, "Unspecified")]
-        items[-2].add(["Searches_Regular", "No_License"], months, searches, denials)
-        items[-1].add(_ITEM_METRICS, months, *of_items)
+        items[-2].set(["Searches_Regular", "No_License"], counts[:2])
+        items[-1].set(_ITEM_METRICS, counts[2:])
     return items
 
 
@@ -218,28 +240,27 @@ def _ids(platform: str, title_id: str | None, *identifiers: str | None) -> dict[
     return {kind: value for kind, value in ids.items() if value}
 
 
-def _platforms(connection: Connection, scope: Scope) -> list[Item]:
+def _platforms(connection: Connection, scope: Scope, months: list[date]) -> list[Item]:
     """What no journal or book accounts for is Unspecified."""
-    items: dict[tuple[str, str], Item] = {}
-
-    def item(platform: str, data_type: str) -> Item:
-        return items.setdefault((platform, data_type), Item(platform, data_type))
-
-    query = _monthly(
-        connection, scope, "SELECT * FROM arrays WHERE data_type <> 'Unspecified'", "platform", "data_type"
-    )
-    for platform, data_type, figures in connection.execute(query).fetchall():
-        item(platform, data_type).add((*_ITEM_METRICS, *_BOOK_METRICS), *figures)
-    query = compose(
-        """SELECT platform, to_char(period, 'YYYY-MM'), sum(searches), sum(investigations), sum(requests),
+    query = """SELECT platform, date_trunc('month', period)::date, sum(searches), sum(investigations), sum(requests),
             sum(unique_investigations), sum(unique_requests)
-        FROM {rows} AS counted GROUP BY 1, 2""",
-        rows=platform_rows(scope),
-    )
-    for platform, month, searches, *totals in connection.execute(query).fetchall():
-        item(platform, "Platform").add(["Searches_Platform"], [month], [int(searches)])
-        known = [item(platform, data_type).performance for data_type in ("Book", "Journal")]
-        for metric, total in zip(_ITEM_METRICS, totals, strict=True):
-            rest = int(total) - sum(performance.get(metric, {}).get(month, 0) for performance in known)
-            item(platform, "Unspecified").add([metric], [month], [rest])
-    return [items[key] for key in sorted(items)]
+        FROM {rows} AS counted GROUP BY 1, 2"""
+    totals = _by_month(connection.execute(compose(query, rows=platform_month_rows(scope))), months, keys=1)
+    typed = {(platform, kind): Item(platform, kind) for (platform,) in totals for kind in ("Book", "Journal")}
+    places = {key: place for place, key in enumerate(typed)}
+    named = connection.execute("SELECT title, platform, data_type FROM named_titles", binary=True)
+    owners = {title: places[platform, kind] for title, platform, kind in named if (platform, kind) in places}
+    of_titles = MonthlyUse(connection, scope, months, _STORED_METRICS).summed(owners, len(places))
+    for item, counts in zip(typed.values(), of_titles, strict=True):
+        item.set((*_ITEM_METRICS, *_BOOK_METRICS), counts)
+    items = []
+    for (platform,), (searches, *of_items) in sorted(totals.items()):
+        books, journals = (of_titles[places[platform, kind]] for kind in ("Book", "Journal"))
+        whole, rest = Item(platform, "Platform"), Item(platform, "Unspecified")
+        whole.set(["Searches_Platform"], [searches])
+        for metric, *parts in zip(_ITEM_METRICS, of_items, books, journals, strict=False):
+            rest.set(
+                [metric], [[total - book - journal for total, book, journal in zip(*parts, strict=True)]]
+            )
+        items += [typed[platform, "Book"], typed[platform, "Journal"], whole, rest]
+    return items

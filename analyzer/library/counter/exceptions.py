@@ -10,7 +10,7 @@ from analyzer.reports.coverage.feeds import Coverage
 from analyzer.reports.coverage.notes import hole_notes
 from analyzer.usage.databases import database_rows
 from analyzer.usage.scope import Scope
-from analyzer.usage.tables import platform_rows, title_rows
+from analyzer.usage.tables import platform_month_rows, title_rows
 from collector.common.plurals import counted
 
 _MESSAGES = {
@@ -60,7 +60,7 @@ def _left_out(connection: Connection, report_id: str, scope: Scope) -> list[str]
             "(SELECT * FROM {rows} AS use JOIN named_titles USING (title) WHERE data_type <> 'Unspecified')"
         )
         named, what = compose(typed, rows=named), "journal or book"
-    query = compose(load_sql(__file__, "left_out"), platforms=platform_rows(scope), named=named)
+    query = compose(load_sql(__file__, "left_out"), platforms=platform_month_rows(scope), named=named)
     investigations, requests, denials, visits, unanswered, redirected = connection.execute(query).fetchall()[
         0
     ]

@@ -2,7 +2,8 @@
 
 import codecs
 from collections.abc import Callable, Iterator
-from itertools import groupby, repeat
+from functools import lru_cache
+from itertools import compress, groupby
 from typing import Any, BinaryIO
 
 from analyzer.library.counter.content import CREATED_BY, DATABASE_TYPE, NAMES, VIEWS, CounterReport, Item
@@ -20,6 +21,7 @@ _COLUMNS = {
     "TR_B1": (*_TITLE, "Data_Type", "YOP"),
 }
 _UNKNOWN_YEAR = "0001"  # of publication, as COUNTER spells it
+_KEPT_CELLS = 1000
 _HEADINGS_ROW = 14  # counted from 0
 
 
@@ -56,14 +58,13 @@ def _rows(report: CounterReport, text: Callable[[str], str]) -> Iterator[Row]:
     for row in _header_rows(report):
         yield [*map(text, row), *[""] * (len(headings) - len(row))]
     yield headings
-    months = [f"{month:%Y-%m}" for month in report.months]
+    text = lru_cache(_KEPT_CELLS)(text)  # most are a platform, a publisher or empty
     for item in report.items:
         cells = {"Title": item.title, "Publisher": item.publisher, "Platform": item.platform, **item.ids}
         cells |= {"Database": item.title, "Proprietary_ID": item.ids.get("Proprietary", "")}
         cells |= {"Data_Type": item.data_type, "YOP": _UNKNOWN_YEAR}
         labels = [text(cells.get(name, "")) for name in names]
-        for metric, by_month in sorted(item.performance.items()):
-            counts = list(map(by_month.get, months, repeat(0)))
+        for metric, counts in sorted(item.performance.items()):
             yield [*labels, metric, sum(counts), *counts]
 
 
@@ -91,9 +92,10 @@ def write_xlsx(report: CounterReport, file: BinaryIO) -> None:
             write_sheet_row(sheet, number, cells, bold if number == _HEADINGS_ROW else None)
 
 
-def _performance(report_id: str, item: Item) -> dict[str, Any]:
+def _performance(report_id: str, months: list[str], item: Item) -> dict[str, Any]:
     performance = {
-        metric: dict(sorted(counts.items())) for metric, counts in sorted(item.performance.items())
+        metric: dict(compress(zip(months, counts, strict=True), counts))
+        for metric, counts in sorted(item.performance.items())
     }
     if len(performance) == 1 and item.data_type not in ("Platform", DATABASE_TYPE):
         # The schema asks for two metrics, which a title that was only denied does not have.
@@ -109,6 +111,7 @@ def _performance(report_id: str, item: Item) -> dict[str, Any]:
 
 def _json_items(report: CounterReport) -> Iterator[dict[str, Any]]:
     """A platform or database has an `Item` for each of its data types."""
+    months = [f"{month:%Y-%m}" for month in report.months]
     is_of_titles = report.id.startswith("TR")
     for _, group in groupby(
         report.items, lambda item: id(item) if is_of_titles else (item.platform, item.ids)
@@ -119,7 +122,7 @@ def _json_items(report: CounterReport) -> Iterator[dict[str, Any]]:
             **named,
             "Platform": item.platform,
             **({"Item_ID": item.ids} if item.ids else {}),
-            "Attribute_Performance": [_performance(report.id, each) for each in (item, *others)],
+            "Attribute_Performance": [_performance(report.id, months, each) for each in (item, *others)],
         }
 
 

@@ -177,10 +177,12 @@ def test_every_report_in_every_format_loads_back_to_the_same_totals(written, db,
     }
     loaded = "SELECT metric, month, sum(count) FROM vendor_usage_by_month GROUP BY 1, 2"
     for report_id in NAMES:
-        items = counter_report(db, report_id, parse_filters({})).items
+        report = counter_report(db, report_id, parse_filters({}))
         made = Counter()
-        for metric, by_month in (pair for item in items for pair in item.performance.items()):
-            made.update({(metric, month): count for month, count in by_month.items()})
+        for metric, by_month in (pair for item in report.items for pair in item.performance.items()):
+            made.update(
+                {(metric, f"{m:%Y-%m}"): n for m, n in zip(report.months, by_month, strict=True) if n}
+            )
         assert [sum(n for (name, _), n in made.items() if name == metric) for metric in metrics] == totals[
             report_id
         ]

@@ -7,6 +7,8 @@ from hypothesis import strategies as st
 
 from analyzer.database.connection import second_connection
 from analyzer.database.sql import scalar
+from analyzer.derive.runner import mark_everything_stale, update_derived
+from analyzer.ingest.prune import plan_pruning, prune
 from analyzer.reports.registry import find_report
 from analyzer.usage import hours, top_items
 from analyzer.usage.blocks import finder
@@ -70,3 +72,15 @@ def test_an_ingest_during_a_ranking_changes_no_name(db, load, monkeypatch):
     monkeypatch.setattr(top_items, "_described", after_an_ingest)
     with second_connection(db) as reader:
         assert items(reader) == [("kept", 2, 2)]
+
+
+def test_quarters_agree_with_their_months_after_a_prune_within_one_and_a_rebuild(db, load):
+    months = [f"2026-{month:02}-10T12:00Z" for month in range(1, 8)]
+    load([record("fulltext", datetime.fromisoformat(time), item="a", title_id="t") for time in months])
+    prune(db, plan_pruning(db, "2026-03"))
+    with db.transaction():
+        mark_everything_stale(db)
+    update_derived(db)
+    for first, last, expected in [("01", "03", 3), ("01", "06", 6), ("02", "07", 6), ("04", "05", 2)]:
+        [row] = find_report("titles").run(db, {"from": f"2026-{first}", "to": f"2026-{last}"}).records()
+        assert row["requests"] == expected
