@@ -6,12 +6,10 @@ from analyzer.titles.grammars import stem_of
 
 
 def stem_dois(connection: Connection, dois: Sql) -> None:
-    """Makes the temporary table `stemmed` of the DOIs that a query gives, with the `doi_stem` of each."""
+    """In a transaction, fills the temporary table `stemmed` with a query's DOIs and the `doi_stem` of each."""
     query = compose("SELECT DISTINCT doi FROM ({dois}) AS given (doi) WHERE doi IS NOT NULL", dois=dois)
     found = connection.execute(query, binary=True).fetchall()
-    connection.execute(
-        'CREATE TEMPORARY TABLE parsed (doi text COLLATE "C", stem text COLLATE "C", certain boolean)'
-    )
+    run_script(connection, load_sql(__file__, "stem_tables"))
     with connection.cursor().copy("COPY parsed (doi, stem, certain) FROM STDIN (FORMAT binary)") as copy:
         copy.set_types(["text", "text", "boolean"])
         for (doi,) in found:

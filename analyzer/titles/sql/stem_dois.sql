@@ -1,6 +1,6 @@
 -- One row per DOI in `parsed` that leads to a title. A stem serves if articles have shown its journal, or if a
 -- grammar vouches for it and no articles have shown it to be shared. Otherwise only the article itself can tell.
-CREATE TEMPORARY TABLE stemmed AS
+INSERT INTO stemmed (doi, doi_stem)
 SELECT doi, doi_stem
 FROM (
     SELECT doi,
@@ -10,6 +10,4 @@ FROM (
     FROM parsed LEFT JOIN doi_stems AS learned USING (stem)
     OFFSET 0
 ) AS found
-WHERE doi_stem IS NOT NULL;
-
-DROP TABLE parsed;
+WHERE doi_stem IS NOT NULL

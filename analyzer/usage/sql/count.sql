@@ -1,7 +1,17 @@
 -- Applies the counting rules to the hours from `start` up to `end`, in the session's time zone.
 -- One row: an event that counts. Windows are keyed by one hash, which sorts faster than its parts.
 -- An event's outcome can depend on the next 60 s, and it is a double click of one up to 30 s before.
-CREATE TEMPORARY TABLE counted AS
+-- The table is emptied and not dropped: a dropped one stays locked, and a long backlog would use up the server's locks.
+CREATE TEMPORARY TABLE IF NOT EXISTS counted (
+    hour timestamp, time timestamptz, id uuid, person bigint, member bigint, item_key bigint, outcome outcome,
+    count integer, by_session boolean, first_of_session boolean, of_item boolean, platform text COLLATE "C",
+    group_name text COLLATE "C", source text COLLATE "C", database text COLLATE "C", item text COLLATE "C",
+    doi text COLLATE "C", title_id text COLLATE "C", issn text COLLATE "C", isbn text COLLATE "C"
+) ON COMMIT DROP;
+TRUNCATE counted;
+
+INSERT INTO counted (hour, time, id, person, member, by_session, item_key, outcome, count, first_of_session,
+    platform, database, group_name, source, of_item, item, doi, title_id, issn, isbn)
 WITH handovers AS (
     -- A download from a shared host takes the names of the reader's latest redirect
     -- from a file of the same name.

@@ -48,5 +48,3 @@ SELECT hour, group_name, coalesce(string_agg(int8send(member), '') FILTER (WHERE
     coalesce(string_agg(int8send(member), '') FILTER (WHERE by_session), '')
 FROM (SELECT DISTINCT hour, group_name, member, by_session FROM counted) AS members
 GROUP BY hour, group_name;
-
-DROP TABLE counted, stemmed;

@@ -5,7 +5,7 @@ SELECT block, source, denied, place, hour, platform, title_id, stemmed.doi_stem,
     identifier_of('isbn', stemmed.doi_stem) IS DISTINCT FROM identifier_of('isbn', unsettled.doi_stem) AS other_book
 FROM unsettled LEFT JOIN stemmed USING (doi)
 WHERE stemmed.doi_stem IS DISTINCT FROM unsettled.doi_stem;
-DROP TABLE unsettled, stemmed;
+DROP TABLE unsettled;
 ANALYZE moves;
 
 INSERT INTO title_changes (title, source, platform, title_id, doi_stem, {metrics})

@@ -84,3 +84,13 @@ def test_quarters_agree_with_their_months_after_a_prune_within_one_and_a_rebuild
     for first, last, expected in [("01", "03", 3), ("01", "06", 6), ("02", "07", 6), ("04", "05", 2)]:
         [row] = find_report("titles").run(db, {"from": f"2026-{first}", "to": f"2026-{last}"}).records()
         assert row["requests"] == expected
+
+
+def test_a_backlog_holds_no_more_locks_for_having_more_slices(db, load, monkeypatch):
+    def locks(days):
+        with db.transaction(force_rollback=True):
+            load([read("10.1000/a", day * 1440 + minute) for day in range(days) for minute in (0, 1)])
+            return scalar(db, "SELECT count(*) FROM pg_locks WHERE pid = pg_backend_pid()")
+
+    monkeypatch.setattr(hours, "_SLICE_EVENTS", 1)
+    assert locks(12) < locks(2) + 10
