@@ -88,7 +88,7 @@ def read_entries(
             }
             size, masks = len(found["flags"]), []
             if scope.groups:
-                masks.append(np.isin(found["groups"], groups))
+                masks.append(np.array([False, *groups]).take(found["groups"]))
             month = period.replace(day=1, hour=0)
             if start and start > period and "hours" in found:
                 masks.append(found["hours"] >= (start - month) // _HOUR)

@@ -2,19 +2,22 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+from datetime import date
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from analyzer.database.sql import Sql, compose, for_each, identifiers, load_sql, one_snapshot, scalar
 from analyzer.reports.groups import shared_keys, unlisted_note
-from analyzer.reports.periods import period_cell, period_columns, period_start
+from analyzer.reports.periods import next_month, period_cell, period_columns, period_start
 from analyzer.reports.table import Column, Table, counts
 from analyzer.titles.identifiers import isbn_of, issn_of
 from analyzer.usage.notes import usage_notes
 from analyzer.usage.scope import Scope, scope_of, sums
-from analyzer.usage.tables import platform_rows, title_rows
+from analyzer.usage.tables import platform_rows, title_rows, used_months
 
 if TYPE_CHECKING:
     from analyzer.database.connection import Connection
+    from analyzer.database.packed import Integers
     from analyzer.reports.filters import Filters
 
 
@@ -98,12 +101,25 @@ def _titles(connection: Connection, filters: Filters, ranking: Ranking) -> Table
 
 
 def _shared(connection: Connection, scope: Scope, ranking: Ranking, ranked: list[Any]) -> list[Any]:
-    """The rows of the titles that enough of the group share. The last but one of a row's values is its keys."""
+    """The rows of the titles that enough of the group share. The last but one of a row's values is its keys.
+
+    The most used are nearly always settled by one month, so the months are read one at a time.
+    """
     from analyzer.usage.blocks import owners_and_people, read_entries
 
     owners = {key: place for place, row in enumerate(ranked) for key in row[-2]}
-    entries = read_entries(connection, scope, ["titles", "people"], denials=ranking.of_denials)
-    return [ranked[place] for place in shared_keys(owners_and_people(entries, "titles", owners))]
+    uses: list[tuple[Integers, Integers]] = []
+    shared: set[int] = set()
+    for month in reversed(used_months(connection, scope)):
+        days = replace(
+            scope, start=max(month, scope.start or month), end=min(next_month(month), scope.end or date.max)
+        )
+        entries = read_entries(connection, days, ["titles", "people"], denials=ranking.of_denials)
+        uses += owners_and_people(entries, "titles", owners)
+        shared.update(shared_keys(uses).tolist())
+        if not (owners := {key: place for key, place in owners.items() if place not in shared}):
+            break
+    return [ranked[place] for place in sorted(shared)]
 
 
 def _items(connection: Connection, filters: Filters, ranking: Ranking) -> Table:

@@ -1,6 +1,6 @@
 -- One row per block in a scope, with those of its entries that are the chosen platforms': `size` of them, after `start`.
 SELECT period, source, denied, start,
-    ARRAY(SELECT place::integer FROM unnest(group_names) WITH ORDINALITY AS known (group_name, place) WHERE {groups}),
+    ARRAY(SELECT {groups} FROM unnest(group_names) AS group_name) AS is_chosen_group,
     {columns}
 FROM (
     -- Put in order here, before their large values are fetched.
