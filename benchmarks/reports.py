@@ -92,7 +92,7 @@ def _load(url: str, scale: float, seed: int) -> None:
         for _, days in groupby(range(DAYS), key=lambda number: (FIRST_DAY + timedelta(number)).month):
             with connection.transaction(), Arrivals(connection) as arrivals:
                 for records in map(campus.day, days):
-                    encoder = RowEncoder(0, None)
+                    encoder = RowEncoder(0, None, *arrivals.dictionaries)
                     encoder.add(records)
                     for month, rows in encoder.months.items():
                         arrivals.send(month, rows.getvalue())

@@ -73,6 +73,21 @@ def scalar(connection: Connection, query: str | Sql, parameters: Parameters = No
     return row[0] if row else None
 
 
+def copy_rows(
+    connection: Connection, table: str, types: Mapping[str, str], rows: Iterable[Sequence[Any]]
+) -> None:
+    """`types` has each column's type."""
+    statement = compose(
+        "COPY {table} ({columns}) FROM STDIN (FORMAT binary)",
+        table=identifiers(table),
+        columns=identifiers(*types),
+    )
+    with connection.cursor().copy(statement) as copy:
+        copy.set_types(list(types.values()))
+        for row in rows:
+            copy.write_row(row)
+
+
 @contextmanager
 def one_snapshot(connection: Connection) -> Iterator[None]:
     """The statements inside see no change that is committed meanwhile. A caller's transaction is left as it is."""

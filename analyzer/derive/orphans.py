@@ -18,6 +18,7 @@ _REFERENCES = {
     "products": "product_id",
     "promotions": "promotion_id",
     "channels": "channel_id",
+    "event_hosts": "host_id",
 }
 _OWN_RULES = {"pages": "delete_orphan_pages", "products": "delete_orphan_products"}
 _FETCH_ROWS = 1000

@@ -213,7 +213,7 @@ class _Batch:
         return problem
 
     def _copy(self, path: Path, entry: _Entry) -> _Entry:
-        encoder = RowEncoder(entry.id, self._oldest)
+        encoder = RowEncoder(entry.id, self._oldest, *self._arrivals.dictionaries)
         forgotten, barred = 0, self._forgotten
         for read in read_records(path):
             records = read

@@ -19,6 +19,7 @@ from analyzer.derive.runner import mark_stale
 from analyzer.derive.spans import Span
 from analyzer.imports.ledger import add_arrivals
 from analyzer.imports.superseded import restore_unless_outdated
+from analyzer.ingest.dictionaries import read_dictionaries, store_new_entries
 from analyzer.ingest.rows import COLUMNS, HEADER, TRAILER
 from analyzer.reports.periods import next_month
 
@@ -60,6 +61,7 @@ class Arrivals:
         self._copy: Copy | None = None
         self._unflushed = 0
         self.month: datetime | None = None  # of the COPY that is open
+        self.dictionaries = read_dictionaries(connection)  # for the rows' encoders
 
     def __enter__(self) -> Self:
         return self
@@ -94,6 +96,7 @@ class Arrivals:
 
     def store(self, without_files: list[int]) -> StoredCounts:
         self.pause()
+        store_new_entries(self._connection, *self.dictionaries)
         stored = StoredCounts()
         for month in sorted(self._tables):
             if without_files:
@@ -114,7 +117,7 @@ class Arrivals:
             )
         return stored
 
-    def _sql(self, month: datetime, text: str) -> Sql:
+    def _sql(self, month: datetime, text: str, **more: Sql) -> Sql:
         return compose(
             text,
             arriving=self._tables[month],
@@ -124,6 +127,7 @@ class Arrivals:
             copied=identifiers(*COLUMNS),
             old_content=for_each("old.{name}", _CONTENT),
             new_content=for_each("new.{name}", _CONTENT),
+            **more,
         )
 
     def _execute(self, month: datetime, text: str) -> int:
@@ -136,12 +140,9 @@ class Arrivals:
         else:
             self._tables[month] = identifiers(partition_name(month))
             # Checked while the server waits for us anyway, the constraint spares ATTACH a scan.
-            self._execute(
-                month,
-                """CREATE TABLE {arriving} (
-                    LIKE events INCLUDING DEFAULTS, CONSTRAINT within CHECK (time >= {start} AND time < {end})
-                )""",
-            )
+            create = "CREATE TABLE {arriving} ({columns}, CONSTRAINT within CHECK (time >= {start} AND time < {end}))"
+            columns = compose(scalar(self._connection, load_sql(__file__, "column_types"), [COLUMNS]))
+            self._connection.execute(self._sql(month, create, columns=columns))
 
     def _attach(self, month: datetime, stored: StoredCounts) -> None:
         self._index(month)
@@ -154,7 +155,9 @@ class Arrivals:
 
     def _index(self, month: datetime) -> None:
         """Repeats are rare, and building the index is the cheapest way to learn that there are none."""
-        add_key = "ALTER TABLE {arriving} ADD PRIMARY KEY (time, id)"
+        add_key = (
+            "ALTER TABLE {arriving} ADD PRIMARY KEY (time, id) WITH (fillfactor = 100)"  # rows come in order
+        )
         try:
             with self._connection.transaction():
                 self._execute(month, add_key)

@@ -36,7 +36,8 @@ def _update_partition(connection: Connection, table: str, reclassifier: Reclassi
     connection.execute(compose(create, **parts))
     split = 1 + len(StoredRequest._fields)
     with connection.cursor("stored_events") as events:
-        events.execute(compose("SELECT ctid, {request}, {fields} FROM {table}", **parts))
+        query = "SELECT {table}.ctid, {request}, {fields} FROM {table} JOIN event_hosts ON event_hosts.id = host_id"
+        events.execute(compose(query, **parts))
         while rows := events.fetchmany(_FETCH_ROWS):
             with connection.cursor().copy(
                 compose("COPY changed (place, {fields}) FROM STDIN", **parts)

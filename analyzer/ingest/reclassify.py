@@ -21,7 +21,7 @@ _CACHED_EVENTS = 100_000
 
 
 class StoredRequest(NamedTuple):
-    """The columns of `events` that a rebuild only reads."""
+    """What a rebuild only reads of an event."""
 
     host: str
     source: str
@@ -38,7 +38,7 @@ class StoredEvent(NamedTuple):
     kind: str
     rule: str | None
     item: str | None
-    doi: str | None
+    doi: str | None  # unless it is the item
     title_id: str | None
     issn: str | None
     isbn: str | None
@@ -93,6 +93,8 @@ class Reclassifier:
                     event = _read_again(page, page.match, stored)
                     public = page.match.product or page.match.item or public
         event = _scrubbed(event, public or "")
+        if event.doi and event.doi == event.item:
+            event = event._replace(doi=None)
         return None if event == stored else event
 
     def _page(self, site: Watched, request: StoredRequest, stored: StoredEvent) -> Page:

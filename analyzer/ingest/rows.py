@@ -23,37 +23,28 @@ MAX_NAME_BYTES: Final = 255
 MAX_ITEM_BYTES: Final = 1000
 _MAX_TEXT_BYTES: Final = 1 << 20
 
-# The text fields, each with its limit.
+# The text fields, each with its limit. A statement reads past all columns before those that it needs.
 _TEXTS: Final = {
     **dict.fromkeys(
-        ["set", "action", "platform", "source", "basis", "host", "method", "group", "kind"], MAX_NAME_BYTES
+        ["source", "kind", "action", "set", "platform", "origin", "basis", "method", "group"], MAX_NAME_BYTES
     ),
-    **dict.fromkeys(["title_id", "issn", "isbn", "rule", "content_type", "origin", "device"], MAX_NAME_BYTES),
-    **dict.fromkeys(
-        ["browser", "country", "province", "city", "step", "product", "campaign"], MAX_NAME_BYTES
-    ),
-    **dict.fromkeys(["campaign_source", "campaign_medium", "referrer_engine"], MAX_NAME_BYTES),
-    **dict.fromkeys(["fetch_dest", "robot_name", "robot_kind"], MAX_NAME_BYTES),
     **dict.fromkeys(["item", "doi", "database"], MAX_ITEM_BYTES),
+    **dict.fromkeys(
+        ["title_id", "issn", "isbn", "rule", "content_type", "fetch_dest", "step", "product"], MAX_NAME_BYTES
+    ),
     **dict.fromkeys(["url", "query", "referrer", "referrer_query"], _MAX_TEXT_BYTES),
+    **dict.fromkeys(
+        ["robot_kind", "robot_name", "campaign", "campaign_source", "campaign_medium"], MAX_NAME_BYTES
+    ),
+    **dict.fromkeys(["referrer_engine", "country", "province", "city"], MAX_NAME_BYTES),
 }
 _RENAMED: Final = {"set": "template_set", "group": "group_name"}
-# In the order in which `_write` gives them.
+_DOI: Final = list(_TEXTS).index("doi")
+# In the order in which `_write` gives them, and a new partition stores them. It leaves no gaps between numbers.
 COLUMNS: Final = [
-    *(
-        "time",
-        "id",
-        "file",
-        "status",
-        "page_turn",
-        "robot",
-        "visitor",
-        "url_hash",
-        "cookie",
-        "client",
-        "count",
-    ),
-    *("bytes", "bytes_up", "duration_ms", "large_transfers", "imported"),
+    *("time", "id", "visitor", "url_hash", "cookie", "client", "imported"),
+    *("bytes", "bytes_up", "duration_ms", "large_transfers"),
+    *("file", "count", "host_id", "agent_id", "status", "page_turn", "robot"),
     *(_RENAMED.get(name, name) for name in _TEXTS),
 ]
 
@@ -75,16 +66,38 @@ def microseconds(time: datetime) -> i64:
 
 
 @final
+class Dictionary:
+    """Numbers the texts that many events share. `new_rows` are for its table."""
+
+    def __init__(self, known: dict[tuple[str | None, ...], int]) -> None:
+        self.new_rows: list[tuple[object, ...]] = []
+        self._numbers = known
+        self._last = max(known.values(), default=0)
+
+    def number(self, texts: tuple[str | None, ...]) -> i32:
+        number = self._numbers.get(texts)
+        if number is None:
+            stored = tuple(text and cut(text, MAX_NAME_BYTES) for text in texts)
+            if stored not in self._numbers:
+                self._last += 1
+                self._numbers[stored] = self._last
+                self.new_rows.append((self._last, *stored))
+            number = self._numbers[stored]
+        return i32(number)
+
+
+@final
 class RowEncoder:
     """Encodes one file. Rows gather in `months`, under the first instant of theirs, until they are taken."""
 
-    def __init__(self, file: int, oldest: datetime | None) -> None:
+    def __init__(self, file: int, oldest: datetime | None, hosts: Dictionary, agents: Dictionary) -> None:
         self.months: dict[datetime, BytesWriter] = {}
         self.keys: list[str] = []  # fingerprints, as they first appear
         self.records = 0
         self.too_old = 0
         self.latest: i64 = -(1 << 62)
         self._file: i32 = file
+        self._hosts, self._agents = hosts, agents
         self._oldest: i64 = -(1 << 62) if oldest is None else microseconds(oldest)
         self._key: str | None = None
         self._month_start: i64 = 0
@@ -124,8 +137,26 @@ class RowEncoder:
         write_i32_be(rows, 8)
         write_i64_be(rows, time)
         _hash(rows, record.id, 16)
-        write_i32_be(rows, 4)
-        write_i32_be(rows, self._file)
+        _hash(rows, record.visitor, 8)
+        _hash(rows, record.url_hash, 8)
+        _hash(rows, record.cookie, 8)
+        _hash(rows, record.client, 8)
+        _amount(rows, record.imported)
+        _amount(rows, record.bytes)
+        _amount(rows, record.bytes_up)
+        _amount(rows, record.duration_ms)
+        _amount(rows, record.large_transfers)
+        _integer(rows, self._file)
+        count = record.count
+        if not 0 <= count < 0x8000_0000:
+            raise BadRecord("`count` is out of range")
+        _integer(rows, i32(count))
+        _integer(rows, self._hosts.number((record.host,)))
+        device, browser = record.device, record.browser
+        if device is None and browser is None:
+            write_i32_be(rows, -1)
+        else:
+            _integer(rows, self._agents.number((device, browser)))
         status = record.status
         if status is None:
             write_i32_be(rows, -1)
@@ -136,24 +167,13 @@ class RowEncoder:
             raise BadRecord("`status` is out of range")
         _flag(rows, record.page_turn)
         _flag(rows, record.robot)
-        _hash(rows, record.visitor, 8)
-        _hash(rows, record.url_hash, 8)
-        _hash(rows, record.cookie, 8)
-        _hash(rows, record.client, 8)
-        count = record.count
-        if not 0 <= count < 0x8000_0000:
-            raise BadRecord("`count` is out of range")
-        write_i32_be(rows, 4)
-        write_i32_be(rows, i32(count))
-        _amount(rows, record.bytes)
-        _amount(rows, record.bytes_up)
-        _amount(rows, record.duration_ms)
-        _amount(rows, record.large_transfers)
-        _amount(rows, record.imported)
         values: tuple[str | None, ...] = _astuple(record)  # one call costs less than an attribute each
         places, limits = self._places, self._limits
         for column in range(i64(len(places))):
-            _text(rows, values[places[column]], limits[column])
+            text = values[places[column]]
+            if column == _DOI and text is not None and text == record.item:
+                text = None  # item_doi() gives it back
+            _text(rows, text, limits[column])
 
     def _turn_to(self, time: datetime) -> None:
         if time.year not in _YEARS:
@@ -165,6 +185,11 @@ class RowEncoder:
         if start not in self.months:
             self.months[start] = BytesWriter()
         self._rows = self.months[start]
+
+
+def _integer(rows: BytesWriter, value: i32) -> None:
+    write_i32_be(rows, 4)
+    write_i32_be(rows, value)
 
 
 def _flag(rows: BytesWriter, value: bool) -> None:

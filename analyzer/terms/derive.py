@@ -5,10 +5,10 @@ from __future__ import annotations
 from datetime import datetime, timedelta
 from typing import TYPE_CHECKING
 
-from analyzer.database.sql import compose, load_sql, run_script
+from analyzer.database.sql import compose, copy_rows, load_sql, run_script
 from analyzer.derive.batches import HASH_JOINS, batches, local_days
 from analyzer.derive.spans import Span, Touched, during, merged
-from analyzer.terms.dictionary import copy_rows, query_ids
+from analyzer.terms.dictionary import query_ids
 from analyzer.terms.extract import MAX_QUERY_CHARACTERS
 
 if TYPE_CHECKING:

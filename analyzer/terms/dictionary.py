@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Sequence
 from struct import pack
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
-from analyzer.database.sql import compose, identifiers, scalar
+from analyzer.database.sql import compose, copy_rows, identifiers, scalar
 from analyzer.terms.extract import terms_of_normalised
 from analyzer.terms.normalise import fold, simplify
 
@@ -60,21 +60,6 @@ def query_ids(connection: Connection, typed: Sequence[str]) -> list[int]:
         connection, "queries", {"id": "int4", "text": "text", "spelling": "text", "term_ids": "bytea"}, rows
     )
     return [ids[text] for text in texts]
-
-
-def copy_rows(
-    connection: Connection, table: str, types: dict[str, str], rows: Iterable[Sequence[Any]]
-) -> None:
-    """`types` has each column's type."""
-    statement = compose(
-        "COPY {table} ({columns}) FROM STDIN (FORMAT binary)",
-        table=identifiers(table),
-        columns=identifiers(*types),
-    )
-    with connection.cursor().copy(statement) as copy:
-        copy.set_types(list(types.values()))
-        for row in rows:
-            copy.write_row(row)
 
 
 def _numbered(connection: Connection, table: str, texts: Collection[str]) -> tuple[dict[str, int], list[str]]:

@@ -29,7 +29,7 @@ _TABLES = (
     "platform_hours",
     "platform_days",
     "platform_months",
-    "platform_group_hours",
+    "platform_cells",
     "item_blocks",
     "title_months",
     "title_quarters",
@@ -40,11 +40,12 @@ _TABLES = (
 _COUNTED_INTO = (
     "item_blocks",
     "title_changes",
-    "platform_group_hours",
+    "cells",
     "platform_hours",
     "database_hours",
     "group_members",
 )
+_DAY = timedelta(days=1)
 _METRICS = (*PLATFORM_METRICS, *VOLUME_METRICS)
 
 
@@ -85,13 +86,21 @@ def prune(connection: Connection, before: datetime) -> None:
 
 
 def _update_month(connection: Connection, worker: Worker | None, month: datetime, runs: list[Span]) -> None:
+    all_days = merged(Span(_midnight(start), _midnight(end - HOUR) + _DAY) for start, end in runs)
+    edges = {_midnight(hour) for run in runs for hour in run if hour.hour}
+    stale = {
+        "hours": during(runs, "period"),
+        "blocks": during(runs, "block"),
+        "days": during(all_days, "period"),
+        "partial_days": during((Span(day, day + _DAY) for day in edges), "period"),
+    }
+    run_script(connection, _summing("open_days", **stale))
     with changing_titles(connection, month):
-        stale = {"hours": during(runs, "period"), "blocks": during(runs, "block")}
         run_script(connection, compose(load_sql(__file__, "before_counting"), **stale, **PARTS))
         jobs = [partial(_count, piece=piece) for run in runs for piece in slices(connection, run)]
         share(connection, worker, jobs, _COUNTED_INTO)
-    for days in merged(Span(_midnight(r.start), _midnight(r.end - HOUR) + timedelta(days=1)) for r in runs):
-        run_script(connection, _summing("days"), days._asdict())
+    run_script(connection, _summing("days", **stale))
+    for days in all_days:
         run_script(connection, load_sql(__file__, "database_days"), days._asdict())
         run_script(connection, load_sql(__file__, "client_days"), bounds(connection, days))
     run_script(connection, _summing("platform_months"), {"month": month})
@@ -106,12 +115,11 @@ def _count(connection: Connection, piece: Span) -> None:
     )
     run_script(connection, load_sql(__file__, "database_hours"))
     run_script(connection, load_sql(__file__, "block"), limits)
-    run_script(connection, load_sql(__file__, "hours"), limits)
-    run_script(connection, _summing("platform_hours"), limits)
+    run_script(connection, _summing("hours"), limits)
 
 
-def _summing(script: str) -> Sql:
-    return compose(load_sql(__file__, script), metrics=identifiers(*_METRICS), sums=sums(_METRICS))
+def _summing(script: str, **parts: Sql) -> Sql:
+    return compose(load_sql(__file__, script), metrics=identifiers(*_METRICS), sums=sums(_METRICS), **parts)
 
 
 def _midnight(hour: datetime) -> datetime:

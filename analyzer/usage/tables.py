@@ -32,7 +32,11 @@ def platform_rows(scope: Scope, *, platforms: bool = True, groups: bool = False,
     by_platform, by_group = platforms or bool(scope.platform), groups or scope.groups is not None
     if by_platform and by_group:
         if hours:
-            return compose("(SELECT * FROM platform_group_hours WHERE {where})", where=scope.where())
+            select = """(SELECT hour AS period, platform, group_name, source, {metrics}
+                FROM platform_group_hours WHERE {where})"""
+            return compose(
+                select, metrics=identifiers(*PLATFORM_METRICS, *VOLUME_METRICS), where=scope.where()
+            )
         breakdown = "platform_and_group"
     else:
         breakdown = "platform" if by_platform else "group" if by_group else "total"

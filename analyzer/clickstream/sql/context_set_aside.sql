@@ -156,7 +156,9 @@ days_with_agents AS (
     WHERE {within} AND EXISTS (SELECT FROM agentless) AND template_set = 'site' AND source <> 'analytics'
         AND NOT robot
     GROUP BY 1, 2
-    HAVING count(*) FILTER (WHERE robot_kind IS NULL AND browser IS NOT NULL) * 10 >= count(*)
+    HAVING count(*) FILTER (
+        WHERE robot_kind IS NULL AND agent_id IN (SELECT id FROM event_agents WHERE browser IS NOT NULL)
+    ) * 10 >= count(*)
 ),
 verdicts AS (
     SELECT time, id, 'no user agent' AS reason FROM agentless JOIN days_with_agents USING (day, platform)

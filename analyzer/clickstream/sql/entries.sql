@@ -18,6 +18,8 @@ described AS (
     FROM entries
     CROSS JOIN LATERAL (SELECT * FROM events WHERE time = entries.time AND id = entries.event_id LIMIT 1) AS event
     LEFT JOIN dropped_tags USING (id)
+    LEFT JOIN event_hosts ON event_hosts.id = host_id
+    LEFT JOIN event_agents ON event_agents.id = agent_id
 )
 SELECT string_agg(int4send(session), '') AS sessions, group_name, device, browser, country, province, city,
     is_total, referrer, engine, campaign, source, medium

@@ -9,7 +9,7 @@ left_out AS (
     SELECT event_id FROM pruned_views
 ),
 hits AS (
-    SELECT platform, host, coalesce(step::text, CASE WHEN action = 'search' THEN 'search' END) AS step,
+    SELECT platform, host_id, coalesce(step::text, CASE WHEN action = 'search' THEN 'search' END) AS step,
         CASE WHEN is_page_view(events) THEN count WHEN is_step(events) THEN 0 END AS views,
         visitor IS NULL AS is_total, basis = 'login' AS logged_in,
         CASE WHEN basis = 'login' THEN group_name END AS login_group,
@@ -23,11 +23,12 @@ hits AS (
         -- The planner takes an array for short, so it hashes these ids and not the events, which costs a fifth less.
         AND NOT EXISTS (SELECT FROM unnest(ARRAY(TABLE left_out)) AS event_id WHERE event_id = events.id)
 )
-SELECT platform, host, step, views, is_total, logged_in, login_group, from_within, count(*) AS hits,
+SELECT platform, (SELECT host FROM event_hosts WHERE id = host_id), step, views, is_total, logged_in, login_group,
+    from_within, count(*) AS hits,
     string_agg(timestamptz_send(time), '') AS times, string_agg(uuid_send(id), '') AS ids,
     string_agg(int8send(coalesce(visitor, 0)), '') AS visitors, string_agg(int8send(coalesce(browser, 0)), '') AS browsers,
     string_agg(path, '?') AS paths,  -- no path holds a question mark
     array_agg(product) AS products
 FROM hits
 WHERE views IS NOT NULL  -- of the two conditions themselves, the planner would expect one row
-GROUP BY platform, host, step, views, is_total, logged_in, login_group, from_within
+GROUP BY platform, host_id, step, views, is_total, logged_in, login_group, from_within

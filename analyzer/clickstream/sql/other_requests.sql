@@ -5,7 +5,7 @@ DELETE FROM daily_robots WHERE day = ANY(%(days)s);
 DELETE FROM daily_background WHERE day = ANY(%(days)s);
 
 CREATE TEMPORARY TABLE other_requests AS
-SELECT (events.time AT TIME ZONE %(zone)s)::date AS day, platform, host, page_path(url) AS path, status, bytes,
+SELECT (events.time AT TIME ZONE %(zone)s)::date AS day, platform, page_path(url) AS path, status, bytes,
     coalesce(left(referrer, 500), '') AS referrer, robot_name, robot_kind,
     robot OR reason IS NOT DISTINCT FROM 'no user agent' AS by_robot,
     CASE WHEN is_site_request(events) AND coalesce(status, 200) IN (200, 201, 202, 203, 304)

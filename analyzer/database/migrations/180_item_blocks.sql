@@ -29,7 +29,7 @@ CREATE TABLE item_blocks (
 -- Part of a value that is not compressed can be read without the rest.
 ALTER TABLE item_blocks ALTER hours SET STORAGE EXTERNAL, ALTER groups SET STORAGE EXTERNAL,
     ALTER flags SET STORAGE EXTERNAL, ALTER item_keys SET STORAGE EXTERNAL, ALTER titles SET STORAGE EXTERNAL,
-    ALTER people SET STORAGE EXTERNAL, ALTER items SET STORAGE EXTERNAL, ALTER dois SET STORAGE EXTERNAL;
+    ALTER people SET STORAGE EXTERNAL;
 
 -- A bit for each metric to which an entry adds 1, and one that says whether it has a DOI beside its item.
 CREATE FUNCTION use_flags(

@@ -4,9 +4,9 @@ CREATE TEMPORARY TABLE losers AS
 WITH parts AS (
     SELECT *
     FROM (
-        SELECT time, id, source, action, kind, host, visitor, bytes, false AS gave_way FROM events
+        SELECT time, id, source, action, kind, host_id, visitor, bytes, false AS gave_way FROM events
         UNION ALL
-        SELECT time, id, source, action, kind, host, visitor, bytes, true
+        SELECT time, id, source, action, kind, host_id, visitor, bytes, true
         FROM superseded_events WHERE source = 'wire' AND reason = 'other_source'
     ) AS all_events
     WHERE time >= %(start)s::timestamptz - interval '1 day' AND time < %(end)s::timestamptz + interval '1 minute'
@@ -16,9 +16,9 @@ WITH parts AS (
 judged AS (
     SELECT *, gave_way AND count(bytes) FILTER (WHERE source = 'log') OVER moments > 0 AS is_logged
     FROM parts
-    WHERE host IN (SELECT host FROM parts WHERE gave_way)
+    WHERE host_id IN (SELECT host_id FROM parts WHERE gave_way)
     WINDOW moments AS (
-        PARTITION BY host ORDER BY time RANGE BETWEEN %(skew)s::interval PRECEDING AND %(skew)s::interval FOLLOWING
+        PARTITION BY host_id ORDER BY time RANGE BETWEEN %(skew)s::interval PRECEDING AND %(skew)s::interval FOLLOWING
     )
 )
 
@@ -28,6 +28,6 @@ FROM (
         max(time) FILTER (WHERE is_logged) OVER so_far = max(time) FILTER (WHERE kind = 'hit') OVER so_far AS follows_one
     FROM judged
     WHERE source = 'wire'
-    WINDOW so_far AS (PARTITION BY visitor, host ORDER BY time)
+    WINDOW so_far AS (PARTITION BY visitor, host_id ORDER BY time)
 ) AS minutes
 WHERE kind = 'continuation' AND follows_one;

@@ -3,19 +3,19 @@
 SET LOCAL enable_nestloop = off;  -- the planner takes new rows for few
 CREATE TEMPORARY TABLE losers AS
 WITH requests AS (
-    SELECT time, id, source, coalesce(url_hash, hashtextextended(host, 0)) AS target
+    SELECT time, id, source, coalesce(url_hash, host_id) AS target
     FROM events
     WHERE time >= %(start)s::timestamptz - interval '1 minute' AND time < %(end)s::timestamptz + interval '1 minute'
         AND source IN ('wire', 'log') AND (url_hash IS NOT NULL OR action = 'visit' AND kind = 'hit')
         -- A mirrored visit that has taken the place of a sensor's is no echo of somebody else's.
         AND NOT EXISTS (
             SELECT FROM superseded_events AS sensed
-            WHERE (events.source, events.action, events.visitor, events.host) = ('wire', 'visit', sensed.visitor, sensed.host)
+            WHERE (events.source, events.action, events.visitor, events.host_id) = ('wire', 'visit', sensed.visitor, sensed.host_id)
                 AND sensed.time >= %(start)s AND sensed.time < %(end)s
                 AND sensed.source = 'log' AND sensed.action = 'visit' AND sensed.reason = 'other_source'
         )
     UNION ALL
-    SELECT time, id, source, coalesce(url_hash, hashtextextended(host, 0))
+    SELECT time, id, source, coalesce(url_hash, host_id)
     FROM superseded_events
     WHERE time >= %(start)s::timestamptz - interval '1 minute' AND time < %(end)s::timestamptz + interval '1 minute'
         AND source = 'wire'

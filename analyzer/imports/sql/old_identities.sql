@@ -13,7 +13,7 @@ WITH unpaired AS (
 ),
 
 keyed AS (
-    SELECT time, id, is_old, origin, ARRAY[source, host] || CASE %(likeness)s
+    SELECT time, id, is_old, origin, ARRAY[source, host_id::text] || CASE %(likeness)s
         WHEN 'same_request' THEN ARRAY[time::text, visitor::text, url_hash::text]
         -- Today's template keeps or drops other parts of the URL.
         WHEN 'same_path' THEN ARRAY[time::text, visitor::text, url]

@@ -8,7 +8,7 @@ FROM (
     WHERE time >= %(start)s::timestamptz - interval '1 minute' AND time < %(end)s::timestamptz + interval '1 minute'
         AND action = 'visit' AND (source = 'log' OR source = 'wire' AND large_transfers IS NOT NULL)
     WINDOW moments AS (
-        PARTITION BY visitor, host ORDER BY time RANGE BETWEEN %(skew)s::interval PRECEDING AND %(skew)s::interval FOLLOWING
+        PARTITION BY visitor, host_id ORDER BY time RANGE BETWEEN %(skew)s::interval PRECEDING AND %(skew)s::interval FOLLOWING
     )
 ) AS parts
 WHERE source = 'log' AND mirrored > 0;

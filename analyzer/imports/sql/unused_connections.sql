@@ -3,9 +3,9 @@
 CREATE TEMPORARY TABLE losers AS
 SELECT time, id, id AS new_id
 FROM (
-    SELECT time, id, kind, row_number() OVER (PARTITION BY visitor, host, time, kind ORDER BY id) AS number,
+    SELECT time, id, kind, row_number() OVER (PARTITION BY visitor, host_id, time, kind ORDER BY id) AS number,
         sum(CASE WHEN bytes_up IS NULL THEN -1 ELSE 1 END) FILTER (WHERE kind = 'handshake')
-            OVER (PARTITION BY visitor, host, time) AS unused
+            OVER (PARTITION BY visitor, host_id, time) AS unused
     FROM events
     WHERE time >= %(start)s AND time < %(end)s AND source = 'log' AND action = 'visit'
         AND (kind = 'handshake' OR kind = 'hit' AND bytes IS NULL)

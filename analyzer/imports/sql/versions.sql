@@ -2,11 +2,11 @@
 CREATE TEMPORARY VIEW versions AS
 SELECT *
 FROM (
-    SELECT true AS counts, ctid AS place, coalesce(imported, 0) AS imported, time, id, source, origin, host,
+    SELECT true AS counts, ctid AS place, coalesce(imported, 0) AS imported, time, id, source, origin, host_id,
         visitor, basis, url, url_hash, bytes, duration_ms
     FROM events
     UNION ALL
-    SELECT false, ctid, coalesce(imported, 0), time, id, source, origin, host,
+    SELECT false, ctid, coalesce(imported, 0), time, id, source, origin, host_id,
         visitor, basis, url, url_hash, bytes, duration_ms
     FROM superseded_events
 ) AS all_versions

@@ -7,7 +7,7 @@ WHERE cut.imported IN (SELECT resumes FROM imports WHERE NOT removed)
     OR EXISTS (
         SELECT FROM versions AS whole JOIN imports USING (imported)
         WHERE whole.time = cut.time AND whole.id <> cut.id AND whole.imported <> cut.imported
-            AND (whole.host, whole.visitor, whole.url_hash) IS NOT DISTINCT FROM (cut.host, cut.visitor, cut.url_hash)
+            AND (whole.host_id, whole.visitor, whole.url_hash) IS NOT DISTINCT FROM (cut.host_id, cut.visitor, cut.url_hash)
             AND coalesce(starts_with(whole.bytes::text, cut.bytes::text), true)
             AND NOT removed AND NOT replaced AND (whole.id <> ALL(open_ids) OR whole.imported > cut.imported)
             AND NOT EXISTS (SELECT FROM versions WHERE (time, id, imported) = (whole.time, whole.id, cut.imported))

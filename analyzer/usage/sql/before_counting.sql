@@ -6,7 +6,6 @@ WHERE {blocks} AND title IS NOT NULL
 GROUP BY title, source, platform;
 
 DELETE FROM item_blocks WHERE {hours};
-DELETE FROM platform_group_hours WHERE {hours};
 DELETE FROM group_members WHERE {hours};
 DELETE FROM database_hours WHERE {hours};
 -- The test of `breakdown` is always true. It is there because the index starts with that column.

@@ -16,7 +16,8 @@ WITH handovers AS (
     -- A download from a shared host takes the names of the reader's latest redirect
     -- from a file of the same name.
     SELECT *, max(ARRAY[
-        to_char(time AT TIME ZONE 'UTC', 'YYYYMMDDHH24MISSUS'), platform, item, doi, title_id, issn, isbn, url_hash::text
+        to_char(time AT TIME ZONE 'UTC', 'YYYYMMDDHH24MISSUS'), platform, item, item_doi(item, doi), title_id, issn, isbn,
+        url_hash::text
     ]) FILTER (WHERE NOT shared) OVER (
         PARTITION BY visitor, lower(split_part(split_part(url, '?', 1), '/', -1))
         ORDER BY time RANGE interval '10 minutes' PRECEDING
@@ -32,7 +33,7 @@ credited AS (
         status, kind,
         -- A book is an item, and its contents page tells of it as an abstract does of an article.
         CASE WHEN action = 'browse' AND isbn IS NOT NULL THEN 'abstract' ELSE action END AS action,
-        is_search(events) AS is_search, host, url, platform,
+        is_search(events) AS is_search, host_id, url, platform,
         CASE WHEN action = 'browse' THEN coalesce(item, doi, isbn) ELSE item END AS item, doi, title_id, issn, isbn, url_hash,
         database
     FROM events
@@ -40,7 +41,8 @@ credited AS (
     UNION ALL
     SELECT time, id, count, visitor, member, basis, group_name, source, template_set, robot, method,
         status, kind, action,
-        false, host, url, coalesce(sender[2], platform), coalesce(sender[3], item), coalesce(sender[4], doi),
+        false, host_id, url, coalesce(sender[2], platform), coalesce(sender[3], item),
+        coalesce(sender[4], item_doi(item, doi)),
         coalesce(sender[5], title_id), coalesce(sender[6], issn), coalesce(sender[7], isbn),
         coalesce(sender[8]::bigint, url_hash), database
     FROM handovers
@@ -53,7 +55,10 @@ judged AS (
         -- An aggregated row has no visitor, and is nobody's double click.
         coalesce(hashint8extended(visitor, visitor), uuid_hash_extended(id, 0)) AS person,
         CASE WHEN action = 'visit' THEN hashtextextended(platform, 0)
-            ELSE coalesce(url_hash, hashtextextended(host || url, 0), uuid_hash_extended(id, 1))
+            ELSE coalesce(
+                url_hash, hashtextextended((SELECT host FROM event_hosts WHERE event_hosts.id = host_id) || url, 0),
+                uuid_hash_extended(id, 1)
+            )
         END AS target,
         hashtextextended(coalesce(item, doi), hashtextextended(platform, 0)) AS named_item,
         action, status,

@@ -1,8 +1,5 @@
 -- Adds up `counted`, and the encrypted volume of its hours, which run from `start` up to `end`.
-INSERT INTO platform_group_hours (
-    period, platform, group_name, source, investigations, unique_investigations, requests, unique_requests, denials,
-    visits, searches, unknown_status, redirected, encrypted_bytes, large_transfers, active_minutes
-)
+SET LOCAL enable_sort = off;  -- the groups are few, however many rows the planner expects
 WITH uses AS (
     SELECT hour, platform, group_name, source,
         sum(count) FILTER (WHERE outcome IN ('request', 'investigation')) AS investigations,
@@ -35,13 +32,28 @@ volume AS (
     FROM minutes
     WHERE minute >= %(start)s AND minute < %(end)s
     GROUP BY hour, platform, group_name, source
-)
-SELECT hour, platform, group_name, source, coalesce(investigations, 0), coalesce(unique_investigations, 0),
-    coalesce(requests, 0), coalesce(unique_requests, 0), coalesce(denials, 0), coalesce(visits, 0),
-    coalesce(searches, 0), coalesce(unknown_status, 0), coalesce(redirected, 0),
-    encrypted_bytes, large_transfers, active_minutes
-FROM uses FULL JOIN volume USING (hour, platform, group_name, source)
-ORDER BY hour, group_name;
+),
+added AS (
+    INSERT INTO cells (
+        period, platform, group_name, source, investigations, unique_investigations, requests, unique_requests, denials,
+        visits, searches, unknown_status, redirected, encrypted_bytes, large_transfers, active_minutes
+    )
+    SELECT hour, platform, group_name, source, coalesce(investigations, 0), coalesce(unique_investigations, 0),
+        coalesce(requests, 0), coalesce(unique_requests, 0), coalesce(denials, 0), coalesce(visits, 0),
+        coalesce(searches, 0), coalesce(unknown_status, 0), coalesce(redirected, 0),
+        encrypted_bytes, large_transfers, active_minutes
+    FROM uses FULL JOIN volume USING (hour, platform, group_name, source)
+    RETURNING *
+),
+by_group AS MATERIALIZED (SELECT period, group_name, source, {sums} FROM added GROUP BY period, group_name, source)
+INSERT INTO platform_hours (breakdown, period, platform, group_name, source, {metrics})
+SELECT breakdown 'platform', period, platform, NULL, source, {sums} FROM added GROUP BY period, platform, source
+UNION ALL
+SELECT 'group', period, NULL, group_name, source, {metrics} FROM by_group
+UNION ALL
+SELECT 'total', period, NULL, NULL, source, {sums} FROM by_group GROUP BY period, source
+ORDER BY 1, 2, 3, 4;
+RESET enable_sort;
 
 INSERT INTO group_members (period, group_name, visitors, session_addresses)
 SELECT hour, group_name, coalesce(string_agg(int8send(member), '') FILTER (WHERE NOT by_session), ''),

@@ -114,5 +114,7 @@ def test_one_log_may_be_imported_once_for_each_site(import_log, options):
 def test_another_site_corrects_a_log_that_names_no_host(db, import_log):
     for site in ("right.example", "wrong.example", "right.example"):
         assert import_log(line(1, url="/{}"), "--site", site) == 1
-    assert db.execute("SELECT host FROM events").fetchall() == [("right.example",)]
+    assert db.execute("SELECT host FROM events JOIN event_hosts ON event_hosts.id = host_id").fetchall() == [
+        ("right.example",)
+    ]
     assert [row["state"] for row in listed()] == ["replaced", "replaced", "counts"]

@@ -42,7 +42,10 @@ def test_every_field_is_stored(db, load):
         **{name: f"{name} 图'\\\t" for name in texts} | hashes,
     )
     load([full])
-    cursor = db.execute("SELECT *, template_set AS set, group_name AS group FROM events")
+    cursor = db.execute(
+        """SELECT events.*, host, device, browser, template_set AS set, group_name AS group
+        FROM events JOIN event_hosts ON event_hosts.id = host_id JOIN event_agents ON event_agents.id = agent_id"""
+    )
     row = dict(zip((column.name for column in cursor.description), cursor.fetchone(), strict=True))
     row |= {name: scalar(db, "SELECT hex(%s)", [row[name]]) for name in hashes} | {"id": row["id"].hex}
     assert {name: row.get(name) for name in asdict(full)} == asdict(full) | {"v": None, "key": None}

@@ -116,7 +116,12 @@ def assert_agrees(db, events, zone):
             PLATFORM_METRICS,
             lambda r, h: [(month(h), r.source, r.platform)],
         ),
-        ("platform_group_hours", by_platform, PLATFORM_METRICS, lambda r, hour: splits(r, hour)[:1]),
+        (
+            "platform_group_hours",
+            "hour, source, platform, group_name",
+            PLATFORM_METRICS,
+            lambda r, hour: splits(r, hour)[:1],
+        ),
         (
             "title_months JOIN titles USING (title, platform)",
             "period, source, platform, title_id, issn, isbn",
