@@ -1,16 +1,16 @@
-"""Reads item_blocks, whose entries are the clicks that count, and adds them up."""
+"""Reads item_blocks, whose entries are the clicks that count."""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
-from datetime import date, datetime, time, timedelta
+from datetime import datetime, time, timedelta
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from analyzer.database.packed import Integers, sql_array
-from analyzer.database.sql import Sql, compose, identifiers, joined, load_sql
+from analyzer.database.packed import Integers, sorted_distinct
+from analyzer.database.sql import compose, identifiers, joined, load_sql
 from analyzer.usage.scope import TITLE_METRICS, Scope
 
 if TYPE_CHECKING:
@@ -143,43 +143,10 @@ def owners_and_people(
 
 def distinct(keys: Integers) -> tuple[Integers, Integers]:
     """The keys in order, and each one's place among them. np.unique would sort the places too."""
-    ordered = np.sort(keys)
-    found = ordered[np.diff(ordered, prepend=ordered[:1] - 1) != 0]
+    found = sorted_distinct(keys)
     return found, finder(found)(keys)
 
 
 def totals(places: Integers, flags: Integers, size: int, metrics: Sequence[str]) -> list[Integers]:
     """For each metric, its sum at each of `size` places."""
     return [np.bincount(places, flags & BITS[name], size).astype(np.int64) // BITS[name] for name in metrics]
-
-
-def summed(parts: Sequence[Entries], name: str, key: str, *, by_day: bool) -> Sql:
-    """A SELECT of `period` (a day, or else null), `key` and TITLE_METRICS, for each key but 0 in this column."""
-    keys, places = distinct(column_of(parts, name))
-    days: list[date] = []
-    if by_day:
-        ordinals = np.concatenate([np.empty(0, np.int64), *(part.days() for part in parts)])
-        cells, places = np.unique(ordinals * len(keys) + places, return_inverse=True)
-        days, keys = list(map(date.fromordinal, (cells // len(keys)).tolist())), keys[cells % len(keys)]
-    sums = totals(places, column_of(parts, "flags"), len(keys), TITLE_METRICS)
-    return compose(
-        """SELECT * FROM unnest({days}::timestamp[], {keys}::bigint[], {sums}) AS summed (period, {key}, {metrics})
-        WHERE {key} <> 0""",
-        days="{" + ",".join(map(str, days)) + "}",
-        keys=sql_array(keys),
-        sums=joined(", ", (compose("{array}::integer[]", array=sql_array(each)) for each in sums)),
-        key=identifiers(key),
-        metrics=identifiers(*TITLE_METRICS),
-    )
-
-
-def summed_titles(
-    connection: Connection, scopes: Iterable[Scope], denials: bool, only: list[int] | None, *, by_day: bool
-) -> Sql:
-    parts: list[Entries] = []
-    for scope in scopes:
-        found = read_entries(
-            connection, scope, ["titles", "hours"] if by_day else ["titles"], denials=denials
-        )
-        parts += found if only is None else among(found, "titles", only)
-    return summed(parts, "titles", "title", by_day=by_day)

@@ -18,7 +18,7 @@ from analyzer.titles.catalogue import grammars_changed
 from analyzer.titles.naming import name_new_titles, stem_dois
 from analyzer.usage.hours import HOUR, bounds, slices, stale_hours, whole_blocks
 from analyzer.usage.members import clear_members, settle_groups
-from analyzer.usage.months import PARTS, changing_titles
+from analyzer.usage.months import PARTS, changing_titles, complete_group_titles
 from analyzer.usage.retitle import retitle
 from analyzer.usage.scope import PLATFORM_METRICS, VOLUME_METRICS, sums
 
@@ -33,6 +33,7 @@ _TABLES = (
     "item_blocks",
     "title_months",
     "title_quarters",
+    "group_titles",
     "client_days",
     "database_hours",
     "database_days",
@@ -60,6 +61,7 @@ def update(connection: Connection, touched: Touched) -> None:
     connection.execute("SELECT set_config('timezone', local_zone(), true)")
     for month, runs in stale_hours(connection, spans).items():
         _update_month(connection, worker, month, whole_blocks(connection, month, runs))
+    complete_group_titles(connection)
     name_new_titles(connection)
     connection.execute("SET LOCAL timezone = 'UTC'")
 
@@ -96,7 +98,9 @@ def _update_month(connection: Connection, worker: Worker | None, month: datetime
     }
     run_script(connection, _summing("open_days", **stale))
     with changing_titles(connection, month):
-        run_script(connection, compose(load_sql(__file__, "before_counting"), **stale, **PARTS))
+        run_script(
+            connection, compose(load_sql(__file__, "before_counting"), **stale, **PARTS), {"month": month}
+        )
         jobs = [partial(_count, piece=piece) for run in runs for piece in slices(connection, run)]
         share(connection, worker, jobs, _COUNTED_INTO)
     run_script(connection, _summing("days", **stale))

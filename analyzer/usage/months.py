@@ -1,4 +1,4 @@
-"""Keeps title_months and title_quarters in step with the blocks, by adding the difference."""
+"""Keeps the titles' months in step with the blocks. title_months and title_quarters take the difference."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -29,3 +29,14 @@ def changing_titles(connection: Connection, month: date) -> Iterator[None]:
         script = compose(load_sql(__file__, "add_changes"), table=identifiers(table), added=added, **PARTS)
         run_script(connection, script, {"period": period})
     connection.execute("DROP TABLE title_changes, net_changes")
+
+
+def complete_group_titles(connection: Connection) -> None:
+    """Stores the months that lack them, but not the latest, which the next ingest would change again."""
+    query = """SELECT date_trunc('month', period) FROM item_blocks
+        WHERE period < (SELECT date_trunc('month', max(period)) FROM item_blocks)
+        EXCEPT SELECT period FROM group_titles"""
+    for (month,) in connection.execute(query).fetchall():
+        from analyzer.usage.group_titles import store_month  # most ingests need no numpy
+
+        store_month(connection, month)

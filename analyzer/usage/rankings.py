@@ -123,7 +123,8 @@ def _shared(connection: Connection, scope: Scope, ranking: Ranking, ranked: list
 
 
 def _items(connection: Connection, filters: Filters, ranking: Ranking) -> Table:
-    from analyzer.usage.blocks import among, read_entries, summed
+    from analyzer.usage.blocks import among, read_entries
+    from analyzer.usage.sums import summed
     from analyzer.usage.top_items import top_items
 
     scope = scope_of(connection, filters)
@@ -138,14 +139,16 @@ def _items(connection: Connection, filters: Filters, ranking: Ranking) -> Table:
             denials=ranking.of_denials,
             platforms=platforms,
         )
-        entries = among(read, "titles", keys) if title else list(read)
-        found = top_items(connection, entries, ranking.metrics, filters.top, only_shared=bool(scope.groups))
+        every = among(read, "titles", keys) if title else list(read)
+        found, entries = top_items(
+            connection, every, ranking.metrics, filters.top, only_shared=bool(scope.groups)
+        )
     names = _title_names(connection, {item.title for item in found if item.title is not None})
     named = [(item.platform, item.name, item.doi, *names.get(item.title, (None, None))) for item in found]
     rows = [(*name, *item.sums) for name, item in zip(named, found, strict=True)]
     if filters.by and found:
         places = {item.key: place for place, item in enumerate(found)}
-        by_day = summed(among(entries, "item_keys", places), "item_keys", "item_key", by_day=True)
+        by_day = summed(among(entries, "item_keys", places), "item_keys", by_day=True).select("item_key")
         split = _by_period(connection, filters, ranking, compose("({rows})", rows=by_day), "item_key", places)
         rows = [(period, *named[place], *sums) for period, place, *sums in split]
     columns = [*period_columns(filters.by), *_ITEM_COLUMNS]

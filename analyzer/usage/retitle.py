@@ -6,7 +6,7 @@ from analyzer.database.connection import Connection
 from analyzer.database.sql import compose, load_sql, run_script
 from analyzer.titles.catalogue import grammars_changed, learn
 from analyzer.titles.naming import name_all_titles, stem_dois
-from analyzer.usage.months import PARTS, changing_titles
+from analyzer.usage.months import PARTS, changing_titles, complete_group_titles
 from analyzer.usage.scope import Scope
 from analyzer.usage.tables import used_months
 
@@ -19,6 +19,7 @@ def retitle(connection: Connection) -> None:
     for month in months:
         _retitle_month(connection, month, new_grammars)
     if months:
+        complete_group_titles(connection)
         name_all_titles(connection)
 
 

@@ -91,9 +91,9 @@ def title_rows(
             for table, periods in _title_periods(used_months(connection, months), by_month=bool(by)).items()
         ]
     if rest:
-        from analyzer.usage.blocks import summed_titles  # whole months are answered without numpy
+        from analyzer.usage.group_titles import summed_titles  # whole months are answered without numpy
 
-        parts.append(summed_titles(connection, rest, denials, only, by_day=bool(by)))
+        parts.append(summed_titles(connection, rest, denials, only, by).select("title"))
     return compose("({parts})", parts=joined(" UNION ALL ", parts))
 
 

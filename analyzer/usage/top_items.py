@@ -38,8 +38,11 @@ def top_items(
     metrics: Sequence[str],
     top: int | None,
     only_shared: bool,
-) -> list[RankedItem]:
-    """The first metric decides, and the second breaks ties. `only_shared` needs the entries' `people`."""
+) -> tuple[list[RankedItem], Sequence[Entries]]:
+    """With some of the entries, among which are all of theirs.
+
+    The first metric decides, and the second breaks ties. `only_shared` needs the entries' `people`.
+    """
     for chosen, bound in _ever_more(parts, metrics[0], top):
         keys, places = distinct(column_of(chosen, "item_keys"))
         flags = column_of(chosen, "flags")
@@ -51,9 +54,7 @@ def top_items(
         scores = deciding[0][listed] << 32 | deciding[-1][listed]
         if top and len(listed) >= top:
             least = np.sort(scores)[-top]
-            listed = listed[
-                scores >= least
-            ]  # with all that tie with the last, which their names decide among
+            listed = listed[scores >= least]  # names decide among those that tie with the last
             if least >> 32 > bound:
                 break
     figures = zip(*(each[listed].tolist() for each in sums), strict=True)
@@ -63,7 +64,7 @@ def top_items(
         for key, name, its in zip(keys[listed].tolist(), names, figures, strict=True)
     ]
     found.sort(key=lambda item: ([-figure for figure in item.sums[:2]], item.platform, item.name, item.key))
-    return found[:top]
+    return found[:top], chosen
 
 
 def _ever_more(

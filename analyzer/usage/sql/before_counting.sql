@@ -6,6 +6,7 @@ WHERE {blocks} AND title IS NOT NULL
 GROUP BY title, source, platform;
 
 DELETE FROM item_blocks WHERE {hours};
+DELETE FROM group_titles WHERE period = %(month)s;
 DELETE FROM group_members WHERE {hours};
 DELETE FROM database_hours WHERE {hours};
 -- The test of `breakdown` is always true. It is there because the index starts with that column.

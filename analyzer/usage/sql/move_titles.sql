@@ -31,6 +31,8 @@ FROM (
 ) AS repacked
 WHERE (period, item_blocks.source, item_blocks.denied) = (block, repacked.source, repacked.denied);
 
+DELETE FROM group_titles WHERE period IN (SELECT date_trunc('month', block) FROM moves);
+
 -- A book counts once in a session, which only the events can tell. So its hours are counted again.
 INSERT INTO stale_slots (area, template_set, slot)
 SELECT DISTINCT 'analyzer.usage.derive', 'library', hour AT TIME ZONE local_zone()
