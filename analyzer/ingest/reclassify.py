@@ -7,6 +7,9 @@ the original did: there the stored answer stays.
 from functools import lru_cache
 from typing import Any, NamedTuple
 
+from msgspec import Struct
+from msgspec.structs import astuple, replace
+
 from analyzer.ingest.rows import MAX_ITEM_BYTES, MAX_NAME_BYTES, cut
 from collector.cascade.classify import PAGE_VIEW_EVENT, Classifier, Page, is_default_rule
 from collector.cascade.watched import Watched
@@ -29,7 +32,7 @@ class StoredRequest(NamedTuple):
     content_type: str | None
 
 
-class StoredEvent(NamedTuple):
+class StoredEvent(Struct, gc=False):
     """The columns that it may change."""
 
     template_set: str
@@ -60,8 +63,8 @@ class StoredReferrer(NamedTuple):
     referrer_query: str | None
 
 
-CHANGING_COLUMNS = (*StoredEvent._fields, *StoredReferrer._fields)
-_EVENT_COLUMNS = len(StoredEvent._fields)
+CHANGING_COLUMNS = (*StoredEvent.__struct_fields__, *StoredReferrer._fields)
+_EVENT_COLUMNS = len(StoredEvent.__struct_fields__)
 
 
 class Reclassifier:
@@ -79,14 +82,14 @@ class Reclassifier:
 
     def _changed_event(
         self, request_columns: tuple[Any, ...], columns: tuple[Any, ...]
-    ) -> StoredEvent | None:
-        request, stored = StoredRequest._make(request_columns), StoredEvent._make(columns)
+    ) -> tuple[Any, ...] | None:
+        request, stored = StoredRequest(*request_columns), StoredEvent(*columns)
         event, public = stored, stored.product or stored.item
         is_own = stored.template_set == "site"
         site = self._site(stored.platform if is_own else "", request.host)
         if site is not None and site.own == is_own:
             if stored.action == "visit":
-                event = stored._replace(template_set=site.set, platform=site.platform)
+                event = replace(stored, template_set=site.set, platform=site.platform)
             elif stored.url:
                 page = self._page(site, request, stored)
                 if page.match is not None and not _knows_less(site, page.match.rule, stored):
@@ -94,8 +97,8 @@ class Reclassifier:
                     public = page.match.product or page.match.item or public
         event = _scrubbed(event, public or "")
         if event.doi and event.doi == event.item:
-            event = event._replace(doi=None)
-        return None if event == stored else event
+            event = replace(event, doi=None)
+        return None if event == stored else astuple(event)
 
     def _page(self, site: Watched, request: StoredRequest, stored: StoredEvent) -> Page:
         target = (stored.url or "").encode()
@@ -127,12 +130,12 @@ def _knows_less(site: Watched, fitting: Rule, stored: StoredEvent) -> bool:
 def _read_again(page: Page, match: Match, stored: StoredEvent) -> StoredEvent:
     # Otherwise the URL keeps the parameters that this rule does not name, in case the rule is a mistake.
     if match.rule.has_secrets or (is_default_rule(stored.rule) and is_default_rule(match.rule.id)):
-        stored = stored._replace(url=match.stored_url())
+        stored = replace(stored, url=match.stored_url())
     if page.is_kept:
         return _with_fields_of(page, match, stored)
     # An Analytics event keeps its name, so that it comes back if the `ignore` rule goes.
     rule = stored.rule if stored.kind == "analytics_event" else page.rule
-    return stored._replace(action=IGNORED, rule=rule, query=stored.query if match.rule.ignores else None)
+    return replace(stored, action=IGNORED, rule=rule, query=stored.query if match.rule.ignores else None)
 
 
 def _lost_text(url: str) -> bool:
@@ -151,7 +154,8 @@ def _with_fields_of(page: Page, match: Match, stored: StoredEvent) -> StoredEven
     # The words may have come in a form, or have been masked or cut in the stored URL.
     if page.action == "search" and stored.query and (query is None or _lost_text(stored.url or "")):
         query = stored.query
-    return stored._replace(
+    return replace(
+        stored,
         template_set=page.site.set,
         platform=page.site.platform,
         action=page.action,
@@ -187,7 +191,7 @@ def _scrubbed(event: StoredEvent, public: str) -> StoredEvent:
     if event.query:
         query = rescrub_text(event.query)
         changes["query"] = scrub.search_without_tokens(query) if is_own else query
-    return event._replace(**changes)
+    return replace(event, **changes)
 
 
 def _changed_referrer(referrer: str | None, query: str | None) -> StoredReferrer | None:

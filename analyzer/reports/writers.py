@@ -72,42 +72,48 @@ def _width(text: str) -> int:
     return cell_len(text)
 
 
+class _TextCells(dict[Any, str]):
+    """The cells of one column, padded. Long answers repeat theirs, so each is spelled once."""
+
+    def __init__(self, column: Column, first_cells: Iterable[Any]) -> None:
+        self._column, self._numeric = column, column.numeric
+        texts = map(self._text, set(self._keys(first_cells)))
+        self.width = min(MAX_PADDED_WIDTH, max(map(_width, [column.name, *texts])))
+
+    def _keys(self, cells: Iterable[Any]) -> Iterable[Any]:
+        return (tuple(cell or ()) for cell in cells) if self._column.kind == "list" else cells
+
+    def _text(self, cell: Any) -> str:
+        text = self._column.shown(cell)
+        return text if self._numeric else printable(text.replace("\n", " "))
+
+    def padded(self, text: str) -> str:
+        gap = " " * (self.width - _width(text))
+        return gap + text if self._numeric else text + gap
+
+    def __missing__(self, cell: Any) -> str:
+        text = self[cell] = self.padded(self._text(cell))
+        return text
+
+    def of(self, cells: Iterable[Any]) -> Iterator[str]:
+        if len(self) > _MOST_KEPT_FIELDS:
+            self.clear()
+        return map(self.__getitem__, self._keys(cells))
+
+
 def write_text(columns: Sequence[Column], rows: Iterable[Row], file: BinaryIO) -> None:
     """The first batch of rows sets the widths."""
 
-    def text(column: Column, value: Any) -> str:
-        return printable(column.shown(value).replace("\n", " "))
-
-    def padded(column: Column, cell: str, width: int) -> str:
-        gap = " " * (width - _width(cell))
-        return gap + cell if column.numeric else cell + gap
-
     def write(by_column: Iterable[Iterable[str]]) -> None:
-        file.write(
-            "".join(["  ".join(cells).rstrip() + "\n" for cells in zip(*by_column, strict=True)]).encode()
-        )
+        lines = ["  ".join(cells).rstrip() + "\n" for cells in zip(*by_column, strict=True)]
+        file.write("".join(lines).encode())
 
-    widths: list[int] = []
-    batches = _batches(rows)
-    for batch in chain([next(batches, [])], batches):
-        values = list(zip(*batch, strict=True)) or [()] * len(columns)
-        # Long answers repeat their numbers, so each is spelled once.
-        keys = [
-            its if c.numeric else [text(c, value) for value in its]
-            for c, its in zip(columns, values, strict=True)
-        ]
-        texts = [
-            {key: text(c, key) if c.numeric else key for key in set(its)}
-            for c, its in zip(columns, keys, strict=True)
-        ]
-        if not widths:
-            for column, its_texts in zip(columns, texts, strict=True):
-                widths.append(min(MAX_PADDED_WIDTH, max(map(_width, [column.name, *its_texts.values()]))))
-            write([padded(c, c.name, width), "-" * width] for c, width in zip(columns, widths, strict=True))
-        write(
-            map({key: padded(column, cell, width) for key, cell in its_texts.items()}.__getitem__, its_keys)
-            for column, width, its_texts, its_keys in zip(columns, widths, texts, keys, strict=True)
-        )
+    batches = (list(zip(*batch, strict=True)) for batch in _batches(rows))
+    first = next(batches, [()] * len(columns))
+    texts = [_TextCells(column, cells) for column, cells in zip(columns, first, strict=True)]
+    write([its.padded(column.name), "-" * its.width] for column, its in zip(columns, texts, strict=True))
+    for batch in chain([first], batches):
+        write(its.of(cells) for its, cells in zip(texts, batch, strict=True))
 
 
 class _CsvFields(dict[Any, str]):

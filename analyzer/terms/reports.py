@@ -5,9 +5,12 @@ from __future__ import annotations
 import re
 from dataclasses import replace
 from datetime import date, timedelta
+from functools import cache
 from typing import TYPE_CHECKING, Any
 
-from analyzer.database.packed import Integers, sql_array, top_k
+import numpy as np
+
+from analyzer.database.packed import Integers, sql_array, top_k, unpacked
 from analyzer.database.sql import compose, identifiers, load_sql
 from analyzer.reports.definition import Report
 from analyzer.reports.filters import Filters, Option
@@ -23,10 +26,11 @@ if TYPE_CHECKING:
     from analyzer.database.connection import Connection
 
 _NOTHING = "No searches were found. `collector import` or `replay`, then `analyzer ingest`, loads them."
-_TEXTS = {
-    "queries": "SELECT coalesce(spelling, text) FROM queries WHERE id = ANY(%s::integer[]) ORDER BY id",
-    "terms": "SELECT text FROM terms WHERE id = ANY(%s::integer[]) ORDER BY id",
-}
+_TEXTS = {"queries": compose("coalesce(spelling, text)"), "terms": compose("text")}
+_MANY_TIES = 2000
+_LATE = 1 << 31
+_SAMPLE_PERCENT = 1
+_EARLY_PART = 20  # the first so many-th of a dictionary is taken to have enough of many ties
 _HEADINGS = {"queries": "query", "terms": "term"}
 _RECENT_DAYS = 7
 _USUAL_DAYS = 28  # at least; whole weeks, so that weekdays weigh alike
@@ -48,6 +52,7 @@ def _ranking(connection: Connection, filters: Filters, of: Dictionary) -> Table:
     wordless_id = _wordless_id(connection, of)
     rows: list[tuple[Any, ...]] = []
     wordless = unlisted = 0
+    places = cache(lambda: _places_in_alphabet(connection, of))
     for tally in tallies(connection, of, filters.first_day, filters.last_day, scopes, filters.by):
         scores = tally.led_nowhere if filters.options["led_nowhere"] else tally.searches
         unseen = tally.ids == wordless_id
@@ -56,6 +61,8 @@ def _ranking(connection: Connection, filters: Filters, of: Dictionary) -> Table:
         unlisted += int(scores[tally.unshared].sum())
         scores[tally.unshared] = 0
         best = top_k(scores, filters.top)
+        if filters.by and filters.top and len(best) > max(_MANY_TIES, filters.top * _EARLY_PART):
+            best = _without_late_ties(best, scores[best], places()[tally.ids[best]], filters.top)
         texts = _texts(connection, of, tally.ids[best])
         found = zip(
             scores[best].tolist(),
@@ -86,11 +93,33 @@ def _wordless_id(connection: Connection, of: Dictionary) -> int:
 
 def _texts(connection: Connection, of: Dictionary, ids: Integers) -> list[str]:
     """`ids` must be in rising order."""
-    found = connection.execute(
-        _TEXTS[of],
-        [sql_array(ids)],
-    )
+    query = "SELECT {text} FROM {table} WHERE id = ANY(%s::integer[]) ORDER BY id"
+    found = connection.execute(compose(query, text=_TEXTS[of], table=identifiers(of)), [sql_array(ids)])
     return [text for (text,) in found.fetchall()]
+
+
+def _places_in_alphabet(connection: Connection, of: Dictionary) -> Integers:
+    """By id: its place if it is among the first, and otherwise _LATE. A sample spares sorting all the texts."""
+    query = """SELECT (SELECT max(id) + 1 FROM {table}), string_agg(int4send(id), '' ORDER BY {text}) FROM {table}
+        WHERE {text} <= (
+            SELECT percentile_disc({share}) WITHIN GROUP (ORDER BY {text}) FROM {table} TABLESAMPLE SYSTEM ({percent})
+        )"""
+    parts = {
+        "text": _TEXTS[of],
+        "table": identifiers(of),
+        "share": 1 / _EARLY_PART,
+        "percent": _SAMPLE_PERCENT,
+    }
+    [(size, packed)] = connection.execute(compose(query, **parts), binary=True)
+    places, ids = np.full(size, _LATE), unpacked(packed)
+    places[ids] = np.arange(len(ids))
+    return places
+
+
+def _without_late_ties(best: Integers, scores: Integers, places: Integers, top: int) -> Integers:
+    """The alphabet decides among ties, and a day has thousands of queries that were made once."""
+    kept = np.lexsort((places, -scores))[:top]
+    return best if places[kept[-1]] == _LATE else best[np.sort(kept)]
 
 
 def trending(connection: Connection, filters: Filters) -> Table:

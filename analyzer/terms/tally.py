@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Literal
 import numpy as np
 from numpy.typing import NDArray
 
-from analyzer.database.packed import Integers, unpacked
+from analyzer.database.packed import Integers, sorted_distinct, unpacked
 from analyzer.database.sql import compose, identifiers
 from analyzer.reports.filters import Period
 from analyzer.reports.groups import shared_keys
@@ -65,7 +65,7 @@ def tallies(
     totals = None
     wanted: dict[date, NDArray[np.bool_]] = {}  # for each month, by the scope's id
     for period, packs in groupby(rows, key=lambda row: row[0]):
-        uses = []
+        uses, searched = [], []
         for _, day, count, led_nowhere, packed, scope_ids, term_counts, people, size, scope_count in packs:
             if totals is None:
                 totals = np.zeros((2, size or 0), np.int64)
@@ -78,9 +78,13 @@ def tallies(
                 ids = ids[chosen]
                 if people:
                     uses.append((ids.astype(np.int64), unpacked(people, 2).repeat(repeats)[chosen]))
-            np.add.at(totals[int(led_nowhere)], ids.astype(np.intp), count)
+            searched.append(ids.astype(np.intp))
+            np.add.at(totals[int(led_nowhere)], searched[-1], count)
         assert totals is not None
-        found = np.flatnonzero((totals[0] > 0) | (totals[1] > 0))
+        # A day's ids are few beside the dictionary's.
+        found = (
+            sorted_distinct(np.concatenate(searched)) if by == "day" else np.flatnonzero(totals.any(axis=0))
+        )
         nowhere = totals[1][found]
         unshared = ~np.isin(found, shared_keys(uses)) if grouped else np.zeros(len(found), np.bool_)
         yield Tally(period, found, totals[0][found] + nowhere, nowhere, unshared)

@@ -9,6 +9,7 @@ from collections.abc import Callable
 from stdnum import ean, isbn, issn
 
 _NOISE = re.compile(r"(?i)^[ep]?-?is[sb]n(-1[03])?:?|[\s\-‐-―'=\"]")
+_PLAIN_ISSN = re.compile("[0-9]{4}-[0-9]{3}[0-9X]")
 
 
 def _compact(text: str, length: int, is_valid: Callable[[str], bool]) -> str:
@@ -20,6 +21,8 @@ def _compact(text: str, length: int, is_valid: Callable[[str], bool]) -> str:
 
 def issn_of(text: str) -> str | None:
     """As records have it: 1234-567X."""
+    if not text or _PLAIN_ISSN.fullmatch(text):
+        return text or None
     code = _compact(text, 8, issn.is_valid)
     return f"{code[:4]}-{code[4:]}" if re.fullmatch("[0-9]{7}[0-9X]", code) else None
 

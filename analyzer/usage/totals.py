@@ -114,7 +114,7 @@ def _totals(
     found = [row[: len(expressions) + len(_METRICS)] for row in found]
     columns = [*period_columns(filters.by), *keys, *counts(*_METRICS)]
     if with_clients and not filters.options.get("no_clients"):
-        clients = distinct_clients(connection, scope, names, selected, by_group="group" in expressions)
+        clients = distinct_clients(connection, scope, filters.by, list(expressions), selected)
         found = [(*row, clients.get(row[: len(expressions)])) for row in found]
         columns += counts("clients")
     found = [(period_cell(start, filters.by), *rest) if filters.by else tuple(rest) for start, *rest in found]

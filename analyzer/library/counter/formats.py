@@ -3,7 +3,7 @@
 import codecs
 from collections.abc import Callable, Iterator
 from functools import lru_cache
-from itertools import compress, groupby
+from itertools import chain, compress, groupby
 from typing import Any, BinaryIO
 
 from analyzer.library.counter.content import CREATED_BY, DATABASE_TYPE, NAMES, VIEWS, CounterReport, Item
@@ -50,22 +50,25 @@ def _header_rows(report: CounterReport) -> list[Row]:
     ]
 
 
-def _rows(report: CounterReport, text: Callable[[str], str]) -> Iterator[Row]:
+def _top_rows(report: CounterReport, text: Callable[[str], str]) -> Iterator[Row]:
     """`text` prepares each cell that may hold a stranger's words."""
-    names = _COLUMNS[report.id]
-    headings = [*names, "Metric_Type", "Reporting_Period_Total"]
+    headings = [*_COLUMNS[report.id], "Metric_Type", "Reporting_Period_Total"]
     headings += [f"{month:%b-%Y}" for month in report.months]
     for row in _header_rows(report):
         yield [*map(text, row), *[""] * (len(headings) - len(row))]
     yield headings
+
+
+def _item_rows(report: CounterReport, text: Callable[[str], str]) -> Iterator[tuple[list[str], list[Row]]]:
+    """Each item's labels, and the rest of each of its rows."""
+    names = _COLUMNS[report.id]
     text = lru_cache(_KEPT_CELLS)(text)  # most are a platform, a publisher or empty
     for item in report.items:
         cells = {"Title": item.title, "Publisher": item.publisher, "Platform": item.platform, **item.ids}
         cells |= {"Database": item.title, "Proprietary_ID": item.ids.get("Proprietary", "")}
         cells |= {"Data_Type": item.data_type, "YOP": _UNKNOWN_YEAR}
         labels = [text(cells.get(name, "")) for name in names]
-        for metric, counts in sorted(item.performance.items()):
-            yield [*labels, metric, sum(counts), *counts]
+        yield labels, [(metric, sum(counts), *counts) for metric, counts in sorted(item.performance.items())]
 
 
 def _tsv_cell(text: str) -> str:
@@ -78,16 +81,19 @@ def _tsv_cell(text: str) -> str:
 
 def write_tsv(report: CounterReport, file: BinaryIO) -> None:
     file.write(codecs.BOM_UTF8)
-    # The cells need no more quoting, and every row has the same number of them.
-    line = "\t".join(["%s"] * (len(_COLUMNS[report.id]) + 2 + len(report.months))) + "\n"
-    file.writelines((line % tuple(row)).encode() for row in _rows(report, _tsv_cell))
+    file.writelines(("\t".join(row) + "\n").encode() for row in _top_rows(report, _tsv_cell))
+    figures = "\t%s" + "\t%d" * (1 + len(report.months)) + "\n"
+    for labels, rows in _item_rows(report, _tsv_cell):
+        start = "\t".join(labels)
+        file.write("".join([start + figures % row for row in rows]).encode())
 
 
 def write_xlsx(report: CounterReport, file: BinaryIO) -> None:
     with new_workbook(file) as book:
         sheet, bold = book.add_worksheet(report.id), book.add_format({"bold": True})
         sheet.set_column(0, len(_COLUMNS[report.id]) + 1, 26)
-        for number, row in enumerate(_rows(report, str)):
+        body = ([*labels, *row] for labels, rows in _item_rows(report, str) for row in rows)
+        for number, row in enumerate(chain(_top_rows(report, str), body)):
             cells = [None if cell == "" else cell for cell in row]
             write_sheet_row(sheet, number, cells, bold if number == _HEADINGS_ROW else None)
 

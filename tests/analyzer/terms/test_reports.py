@@ -4,7 +4,7 @@ import msgspec
 
 from analyzer.derive.runner import mark_everything_stale, update_derived
 from analyzer.reports.registry import find_report
-from analyzer.terms import derive
+from analyzer.terms import derive, reports
 from tests.records import hashed, record
 from tests.websites import DAY, HOUR, MINUTE, report, view
 
@@ -40,6 +40,14 @@ def test_a_query_is_shown_in_traditional_characters_until_it_is_typed_in_simplif
     load([search("图书馆", 5 * DAY)])
     load([search("圖書館", 9 * DAY)])
     assert ranked(db) == [("图书馆", 3)]
+
+
+def test_the_alphabet_decides_among_many_ties_on_each_day(db, load, monkeypatch):
+    for name, value in {"_MANY_TIES": 1, "_EARLY_PART": 2, "_SAMPLE_PERCENT": 100}.items():
+        monkeypatch.setattr(reports, name, value)
+    days = ["zz zz h g f e d c b a", "z y x w v u t", "c s r q p o n"]
+    load([search(word, number * DAY) for number, words in enumerate(days) for word in words.split()])
+    assert [query for query, _ in ranked(db, by="day", top=2)] == ["zz", "a", "t", "u", "c", "n"]
 
 
 def test_sources_and_filters(db, load):
