@@ -12,6 +12,7 @@ from analyzer.library.platforms import Platforms
 from analyzer.titles.grammars import doi_of, stem_of
 from analyzer.titles.identifiers import keys_of
 from collector.common.tables import NO_VALUE, Row, read_table
+from collector.common.values import moment_readings
 
 COLUMNS = {
     "publication_title": ("title", "journal title", "journal", "book title"),
@@ -144,7 +145,11 @@ def _in_doi(text: str) -> list[Key]:
 
 
 def _last_year(text: str) -> int:
-    if year := re.search(r"(?<!\d)(1[5-9]|20)\d\d", text):
+    year = re.search(r"(?<!\d)(1[5-9]|20)\d\d", text)
+    # A spreadsheet may have saved the date as a number of days, or with two digits for the year.
+    if (not year or len(text) == 5) and (readings := moment_readings(text)):
+        return max(moment.year for moment in readings.values())
+    if year:
         return int(year[0])
     return 1 if re.search(r"\d", text) else RUNNING  # it has ended, in a year that is spelled some other way
 

@@ -143,6 +143,22 @@ def test_a_code_that_no_table_has_explained_may_be_any_journal(hold, load, repor
     assert titles(report("unused")) == []
 
 
+@pytest.mark.parametrize(
+    ("earlier", "later"),
+    [("1999", "2020-12"), ("36525", "44196"), ("20500", "1980"), ("12/31/99", "31/12/20")],
+)
+def test_the_title_that_ended_last_is_found_however_dates_were_saved(
+    db, load, report, tmp_path, earlier, later
+):
+    (path := tmp_path / "k.csv").write_text(
+        "publication_title,print_identifier,title_id,date_last_issue_online\n"
+        f"Old,0317-8471,mud,{earlier}\nNew,0378-5955,mud,{later}\n"
+    )
+    load_holdings(db, path, "nature")
+    load([record(platform="nature", issn="0317-8471")])
+    assert titles(report("titles")) == ["New"]
+
+
 def test_former_titles_count_under_the_current_one(db, load, report, tmp_path):
     (path := tmp_path / "k.csv").write_text(
         "publication_title,print_identifier,title_id,title_url,date_last_issue_online,"
