@@ -127,8 +127,15 @@ def retention(connection: Connection, filters: Filters) -> Table:
     returns = weekly_returns(connection, selection)
     first = filters.first_day or date.min
     last = max((cohort + timedelta(weeks=week) for cohort, week in returns), default=first)
+    coverage = read_coverage(connection).of_site(filters.site)
+
+    def came_back(cohort: date, week: int, size: int) -> tuple[int, float] | tuple[None, None]:
+        came, monday = returns.get((cohort, week), 0), cohort + timedelta(weeks=week)
+        is_known = came or coverage.hours(monday, monday + timedelta(6))
+        return (came, came / size) if is_known else (None, None)
+
     rows = [
-        (cohort, week, came := returns.get((cohort, week), 0), came / size)
+        (cohort, week, *came_back(cohort, week, size))
         for (cohort, start), size in sorted(returns.items())
         if start == 0 and cohort + timedelta(6) >= first
         for week in range(min((last - cohort).days // 7, filters.options["weeks"]) + 1)

@@ -99,10 +99,10 @@ def heat_cells(heat: Heat, label: object, cells: Cells, column: Column, in_full:
     for across in heat.columns:
         value, shade = cells.get(across, (None, 0))
         missing = heat.missing.get((label, across))
-        if value is None:
-            parts.append("<td></td>")
-        elif missing == 1 and not value:
+        if missing == 1 and not value:
             parts.append('<td class="gap" title="Not known: this time is missing">–</td>')
+        elif value is None:
+            parts.append("<td></td>")
         elif missing:
             title = f"{column.shown(value)}, with {portion(missing)} of the time missing"
             parts.append(f'<td class="shade-{shade} gap" title="{title}">{_brief(column, value) or 0}*</td>')

@@ -150,10 +150,15 @@ def test_a_funnel_by_channel_campaign_and_device(shop):
 def test_retention(shop):
     assert report(shop, "retention", "cohort", "week", "visitors", "retention", site="shop") == [
         (date(2026, 3, 2), 0, 2, 1),
-        (date(2026, 3, 2), 1, 0, 0),
+        (date(2026, 3, 2), 1, None, None),  # no log covers that week
         (date(2026, 3, 2), 2, 1, 0.5),
     ]
     assert report(shop, "retention", "cohort", from_="2026-03-10") == [(date(2026, 3, 30),)]
+
+
+def test_retention_is_zero_in_a_covered_week_when_nobody_came_back(db, load):
+    load([view("/", day * DAY, name) for day, name in [(0, "ann"), (7, "bo"), (21, "ann")]])
+    assert report(db, "retention", "week", "visitors")[:4] == [(0, 1), (1, 0), (2, None), (3, 1)]
 
 
 def test_an_empty_report_says_why(db, shop):
