@@ -20,7 +20,8 @@ listen_addresses = ''
 unix_socket_directories = '.'
 unix_socket_permissions = 0700
 max_connections = 50
-shared_buffers = 256MB
+# The server often lives for one command, and the first use of each buffer costs more than a read from the page cache.
+shared_buffers = 64MB
 io_method = sync
 timezone = 'UTC'
 # With no replica to feed, a table that is made and filled in one transaction is written only once.

@@ -29,10 +29,12 @@ _FIRST = ("analyzer.imports.derive", "analyzer.clickstream.context")
 # The first chain can share its work with the second connection, and so can the areas above.
 _CHAINS: tuple[tuple[str, ...], ...] = (
     ("analyzer.usage.derive", "analyzer.clickstream.derive"),
-    ("analyzer.terms.derive", "analyzer.cities.derive"),
+    ("analyzer.health.derive", "analyzer.coverage.derive"),
+    (
+        "analyzer.terms.derive",
+        "analyzer.cities.derive",
+    ),  # about as long as the part of the first that is not shared
     ("analyzer.clickstream.other_requests",),
-    ("analyzer.health.derive",),
-    ("analyzer.coverage.derive",),
 )
 AREAS = (*_FIRST, *(area for chain in _CHAINS for area in chain))
 
