@@ -6,7 +6,7 @@ Each page's time is the median of five requests over loopback, from the request 
 days: 30 that start on any day of a month, and twelve whole months. A write before each makes the server drop the
 answers that it keeps. Then 20 users, each with days of their own, open every page in turn without a pause, while
 `analyzer ingest` loads one hour's file after another. A page with a failed card counts as failed, and the overview's
-headline must be the command line's figure.
+headline must be the command line's figure. The commands in the last rows are each the best of three.
 """
 
 import json
@@ -37,7 +37,7 @@ from benchmarks.dashboard_data import (
     shop_and_health,
     vendor_reports,
 )
-from benchmarks.harness import BIN, Figure, check, timed
+from benchmarks.harness import BIN, Figure, check, fastest, timed
 from benchmarks.reports import large_database, server_of
 from benchmarks.usage_data import DAYS, Campus
 from collector.records.spool.writer import Spool
@@ -107,11 +107,12 @@ def run(work: Path, scale: float, seed: int) -> Iterator[Figure]:
         yield from _crowd(list(pages.values()), work / "dashboard-spool", Campus(scale, seed), env)
         _check_headline(site, env)
     for report in ("PR", "TR"):
-        timing = timed([BIN / "analyzer", "counter", report, "--from", "2025", "--to", "2025"], env)
+        timing = fastest([BIN / "analyzer", "counter", report, "--from", "2025", "--to", "2025"], env=env)
         check(f"counter {report}", "Total_Item_Requests" in timing.stdout, True)
-        yield Figure(f"`counter {report}` of a year, all platforms", timing.seconds, peak_mb=timing.peak_mb)
+        what = f"`counter {report}` of a year, all platforms"
+        yield Figure(what, timing.seconds, peak_mb=timing.peak_mb, target="under 2 s")
     for report in ("unused", "cost-per-use"):
-        timing = timed([BIN / "analyzer", "report", report, "--from", "2025", "--to", "2025"], env)
+        timing = fastest([BIN / "analyzer", "report", report, "--from", "2025", "--to", "2025"], env=env)
         yield Figure(
             f"`report {report}` of a year", timing.seconds, peak_mb=timing.peak_mb, target="under 1 s"
         )

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
 from analyzer.database.sql import Sql, compose, for_each, identifiers, joined
@@ -105,19 +106,19 @@ def _totals(
         else names,
     )
     found = connection.execute(query, binary=True).fetchall()
-    # The sum of each figure, or None if no row has it.
-    totals: list[Any] = [
-        sum(known) if (known := [cell for cell in column if cell is not None]) else None
-        for column in list(zip(*found, strict=True))[len(expressions) :]
-    ]
+    # Column by column, as a year's days have 70,000 rows.
+    cells: list[Iterable[Any]] = list(zip(*found, strict=True))
+    named, figures = cells[: len(expressions)], cells[len(expressions) :]
+    totals: list[Any] = [_sum_of_known(column) for column in figures]
     total = dict(zip(_METRICS, totals, strict=False))
-    found = [row[: len(expressions) + len(_METRICS)] for row in found]
+    figures = figures[: len(_METRICS)]
     columns = [*period_columns(filters.by), *keys, *counts(*_METRICS)]
     if with_clients and not filters.options.get("no_clients"):
         clients = distinct_clients(connection, scope, filters.by, list(expressions), selected)
-        found = [(*row, clients.get(row[: len(expressions)])) for row in found]
+        figures.append(map(clients.get, zip(*named, strict=True)))
         columns += counts("clients")
-    found = [(period_cell(start, filters.by), *rest) if filters.by else tuple(rest) for start, *rest in found]
+    periods = [[period_cell(start, filters.by) for start in named[0]]] if filters.by and found else []
+    found = list(zip(*periods, *named[1:], *figures, strict=True))
     notes = usage_notes(connection, scope, bool(found))
     if unknown := total.get("unknown_status"):
         notes.append(f"Requests whose answer was not seen count as neither use nor denial: {unknown:,}.")
@@ -135,6 +136,10 @@ def _totals(
     if total.get("encrypted_bytes") is not None:
         notes += _partial_volume_notes(total["visits"], totals[len(_METRICS) :])
     return Table(columns, found, notes)
+
+
+def _sum_of_known(cells: Iterable[int | None]) -> int | None:
+    return sum(filter(None, cells)) if any(cell is not None for cell in cells) else None
 
 
 def _partial_volume_notes(visits: int, unknown: list[int]) -> list[str]:
