@@ -6,6 +6,14 @@ from pathlib import Path
 from mypyc.build import mypycify
 from setuptools import Extension, setup
 
+# mypyc's checks make even a one-line function look too large to inline. The last three save 4% of a replay or an import.
+INLINING = [
+    "-fno-semantic-interposition",
+    "-fno-plt",
+    "--param=max-inline-insns-auto=150",
+    "--param=inline-unit-growth=100",
+]
+
 
 def extensions(package: str) -> list[Extension]:
     patterns = Path("compiled-modules.txt").read_text().split()
@@ -17,7 +25,7 @@ def extensions(package: str) -> list[Extension]:
     options = ["--config-file=", "--ignore-missing-imports", "--follow-imports=silent"]
     built = mypycify([*options, *sources], group_name=f"{package}._native", debug_level="0")
     for extension in built:
-        extension.extra_compile_args.append("-fno-semantic-interposition")  # lets our functions be inlined
+        extension.extra_compile_args += INLINING
         extension.optional = True  # with no C compiler the same source runs interpreted
     return built
 
