@@ -6,7 +6,7 @@ from pathlib import Path
 from mypyc.build import mypycify
 from setuptools import Extension, setup
 
-# mypyc's checks make even a one-line function look too large to inline. The last three save 4% of a replay or an import.
+# mypyc's checks make small functions look too large to inline. The last three save 4% of a replay or an import.
 INLINING = [
     "-fno-semantic-interposition",
     "-fno-plt",

@@ -10,6 +10,7 @@ question as one window query on the table of events.
 
 import json
 import os
+import shutil
 import time
 from collections import Counter
 from collections.abc import Callable, Iterator
@@ -193,6 +194,8 @@ def _questions(shop: Shop) -> list[tuple[str, Callable[[Rows], int], int]]:
 
 def run(work: Path, scale: float, seed: int) -> Iterator[Figure]:
     shop = Shop(scale, seed)
+    work /= "clickstream"
+    shutil.rmtree(work, ignore_errors=True)
     spool = work / "spool"
     spool.mkdir(parents=True)
     for number in range(_DAYS):

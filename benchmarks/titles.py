@@ -5,6 +5,7 @@ The table of articles has 300,000 DOIs of 10,000 journals. Times are of the whol
 """
 
 import json
+import shutil
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -12,6 +13,7 @@ from stdnum import issn
 
 from analyzer.database.connection import connect
 from analyzer.usage.retitle import retitle
+from benchmarks.dashboard_data import holdings_and_costs
 from benchmarks.harness import BIN, Figure, check, fastest, timed
 from benchmarks.reports import large_database, server_of
 from benchmarks.usage_data import PLATFORMS, TITLES, issn_of, platforms_of_titles
@@ -58,6 +60,7 @@ def run(work: Path, scale: float, seed: int) -> Iterator[Figure]:
     templates = [home / "templates" / f"platform-{number:03}.toml" for number in range(PLATFORMS)]
     for path in templates:
         path.write_text(f'name = "{path.stem}"\nhosts = ["www.{path.stem}.example"]\n')
+    _forget_lists(home)
     try:
         for command, file in (
             ("holdings", "holdings.csv"),
@@ -76,6 +79,11 @@ def run(work: Path, scale: float, seed: int) -> Iterator[Figure]:
     finally:  # other benchmarks share the database
         for path in templates:
             path.unlink()
-        with server_of(home) as url, connect(url) as connection, connection.transaction():
-            connection.execute("TRUNCATE holdings, holding_keys, costs, articles, publications")
-            retitle(connection)
+        _forget_lists(home)
+
+
+def _forget_lists(home: Path) -> None:
+    with server_of(home) as url, connect(url) as connection, connection.transaction():
+        connection.execute("TRUNCATE holdings, holding_keys, costs, articles, publications")
+        retitle(connection)
+    shutil.rmtree(home / "extras" / holdings_and_costs.__name__, ignore_errors=True)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
 from analyzer.usage.scope import Scope
@@ -9,6 +10,11 @@ from analyzer.usage.tables import loaded_days
 
 if TYPE_CHECKING:
     from analyzer.database.connection import Connection
+
+
+def encrypted_only(use: Mapping[str, int]) -> bool:
+    seen = ("searches", "investigations", "denials", "unknown_status")
+    return use["visits"] > 0 and not any(use[name] for name in seen)
 
 
 def usage_notes(connection: Connection, scope: Scope, found: bool, what: str = "use") -> list[str]:

@@ -10,7 +10,7 @@ from analyzer.reports.groups import folding_notes, label_of
 from analyzer.reports.periods import period_cell, period_columns, period_start
 from analyzer.reports.table import Column, Table, counts
 from analyzer.usage.clients import distinct_clients
-from analyzer.usage.notes import usage_notes
+from analyzer.usage.notes import encrypted_only, usage_notes
 from analyzer.usage.scope import VOLUME_METRICS, scope_of, sums
 from analyzer.usage.tables import platform_month_rows, platform_rows
 
@@ -120,6 +120,11 @@ def _totals(
     periods = [[period_cell(start, filters.by) for start in named[0]]] if filters.by and found else []
     found = list(zip(*periods, *named[1:], *figures, strict=True))
     notes = usage_notes(connection, scope, bool(found))
+    of_rows = (dict(zip(_METRICS, row, strict=True)) for row in zip(*figures[: len(_METRICS)], strict=True))
+    if not filters.by and {*expressions} <= {"start", "platform"} and any(map(encrypted_only, of_rows)):
+        notes.append(
+            "Where only encrypted visits were seen, nothing is known of searches, requests and denials."
+        )
     if unknown := total.get("unknown_status"):
         notes.append(f"Requests whose answer was not seen count as neither use nor denial: {unknown:,}.")
     if redirected := total.get("redirected"):

@@ -9,6 +9,7 @@ from markupsafe import Markup, escape
 from werkzeug.exceptions import HTTPException
 
 from analyzer.database.errors import DatabaseUnavailable
+from analyzer.usage.notes import encrypted_only
 from analyzer.web import charts
 from analyzer.web.access import Access
 from analyzer.web.api import api, json_response
@@ -49,7 +50,7 @@ def create_app(queries: QueryPool, access: Access) -> Flask:
         label_of=label_of,
         glossed=glossed,
     )
-    app.jinja_env.tests.update(encrypted_only=charts.encrypted_only)
+    app.jinja_env.tests.update(encrypted_only=encrypted_only)
     app.before_request(lambda: access.check(request))
     app.after_request(_with_headers)
     app.register_error_handler(FootfallError, _refusal)

@@ -204,11 +204,6 @@ def _brief(column: Column, value: float) -> str:
     return str(value or "")
 
 
-def encrypted_only(use: Mapping[str, int]) -> bool:
-    seen = ("searches", "investigations", "denials", "unknown_status")
-    return use["visits"] > 0 and not any(use[name] for name in seen)
-
-
 def funnel_outline(top: float, bottom: float, whole: float) -> str:
     """The corners of one stage in a box 100 wide and 1 high. Its widths are true to scale."""
     upper, lower = (50 * float(count) / float(whole or 1) for count in (top, bottom))

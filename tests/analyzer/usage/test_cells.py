@@ -60,3 +60,12 @@ def test_late_and_repeated_records_leave_the_other_hours_as_they_were(db, load, 
         check(records := records + late)
     invoke("analyzer", "forget", hashed("u10"), "--yes")
     check([each for each in records if each.visitor != hashed("u10")])
+
+
+def test_a_platform_with_visits_alone_is_not_said_to_be_unused(db, load):
+    def is_noted(**given):
+        return any("only encrypted" in note for note in find_report("platforms").run(db, given).notes)
+
+    load([record("visit", platform="hidden"), record("visit", platform="seen"), record(platform="seen")])
+    assert is_noted() and is_noted(platform="hidden")
+    assert not is_noted(platform="seen")
