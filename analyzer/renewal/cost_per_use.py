@@ -213,7 +213,10 @@ def _database_use(connection: Connection, scope: Scope) -> defaultdict[str, dict
 
 def _title_lines(connection: Connection, scope: Scope) -> Iterator[_Line]:
     parts = {"first_day": scope.start, "platform": scope.platform, **tracing_parts(connection, scope)}
-    found = connection.execute(compose(load_sql(__file__, "title_costs"), **parts)).fetchall()
+    with connection.transaction(force_rollback=True):
+        # The planner takes the used titles and their matches for a few, and would try every pair.
+        connection.execute("SET LOCAL enable_nestloop = off")
+        found = connection.execute(compose(load_sql(__file__, "title_costs"), **parts)).fetchall()
     vendors = of_titles(connection, scope, [(row[0], row[-1]) for row in found])
     return (_Line(*row[:-1])._replace(vendor=vendors.get(place)) for place, row in enumerate(found))
 

@@ -47,11 +47,13 @@ def of_titles(
     uses: dict[int, VendorUse] = {}
     held = {month.platform for month, _ in parts}  # holdings lend a title its other ISSN
     for title in joined_titles(connection, scope, [], parts, listed, [UNIQUE], held=held):
+        if not title.lines:
+            continue
         if (kind := (title.platform, title.kind)) not in reported:
             reported[kind] = sum(
                 m.platform == title.platform and m.reports(UNIQUE, title.kind) for m in months
             )
-        if title.lines and title.is_findable and reported[kind]:
+        if title.is_findable and reported[kind]:
             use = title.vendor.get(0, NO_USE)
             uses |= dict.fromkeys(
                 title.lines, VendorUse(reported[kind], use.unique_requests - use.unique_open)
