@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 
 
 def encrypted_only(use: Mapping[str, int]) -> bool:
-    seen = ("searches", "investigations", "denials", "unknown_status")
+    seen = ("searches", "investigations", "denials", "unknown_status", "redirected")
     return use["visits"] > 0 and not any(use[name] for name in seen)
 
 

@@ -69,3 +69,5 @@ def test_a_platform_with_visits_alone_is_not_said_to_be_unused(db, load):
     load([record("visit", platform="hidden"), record("visit", platform="seen"), record(platform="seen")])
     assert is_noted() and is_noted(platform="hidden")
     assert not is_noted(platform="seen")
+    load([record(platform="hidden", status=302)])
+    assert not is_noted()
