@@ -11,7 +11,7 @@ from itertools import islice
 from typing import TYPE_CHECKING, Any
 
 from analyzer.database.connection import Connection
-from analyzer.database.sql import Parameters, Sql, compose, load_sql, run_script, scalar
+from analyzer.database.sql import Parameters, Sql, compose, copy_rows, load_sql, run_script, scalar
 from analyzer.derive.spans import Touched, during
 
 if TYPE_CHECKING:
@@ -83,11 +83,8 @@ def _store(connection: Connection, choices: Iterable[Choice], chosen: Sql) -> No
     connection.execute(
         "CREATE TEMP TABLE new_matches (visitor bigint, sites text[], latest float8, cities text[])"
     )
-    statement = "COPY new_matches (visitor, sites, latest, cities) FROM STDIN (FORMAT BINARY)"
+    types = {"visitor": "int8", "sites": "text[]", "latest": "float8", "cities": "text[]"}
     remaining = iter(choices)
     while batch := list(islice(remaining, _ROWS_AT_ONCE)):  # taking them may use the connection
-        with connection.cursor().copy(statement) as copy:
-            copy.set_types(["int8", "text[]", "float8", "text[]"])
-            for row in batch:
-                copy.write_row(row)
+        copy_rows(connection, "new_matches", types, batch)
     run_script(connection, compose(load_sql(__file__, "store_matches"), chosen=chosen))

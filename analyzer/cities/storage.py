@@ -20,7 +20,7 @@ from analyzer.cities.paper_ranking import PaperRanker
 from analyzer.cities.ranking import Ranker
 from analyzer.cities.suggestions import Matcher, Method
 from analyzer.cities.vocabulary import Vocabulary
-from analyzer.database.sql import scalar
+from analyzer.database.sql import copy_rows, scalar
 
 if TYPE_CHECKING:
     from analyzer.database.connection import Connection
@@ -140,16 +140,18 @@ def save(connection: Connection, sources: Sources, catalogue: Catalogue, index: 
                 *((model.network, model.tokenizer) if model else (None, None)),
             ],
         )
-        with cursor.copy(
-            "COPY city_guides (number, city, text, features, aliases, within) FROM STDIN (FORMAT BINARY)"
-        ) as copy:
-            copy.set_types(["int4", "text", "text", "text[]", "text[]", "text[]"])
-            for number, guide in enumerate(sources.guides):
-                copy.write_row((number, guide.city, guide.text, guide.features, guide.aliases, guide.within))
-        with cursor.copy("COPY city_words (word, postings, associations) FROM STDIN (FORMAT BINARY)") as copy:
-            copy.set_types(["text", "bytea", "bytea"])
-            for word, entry in sorted(index.all_entries.items()):
-                copy.write_row((word, *entry))
+        guides = (
+            (number, guide.city, guide.text, guide.features, guide.aliases, guide.within)
+            for number, guide in enumerate(sources.guides)
+        )
+        lists = dict.fromkeys(["features", "aliases", "within"], "text[]")
+        copy_rows(
+            connection, "city_guides", {"number": "int4", "city": "text", "text": "text", **lists}, guides
+        )
+        words = ((word, *entry) for word, entry in sorted(index.all_entries.items()))
+        copy_rows(
+            connection, "city_words", {"word": "text", "postings": "bytea", "associations": "bytea"}, words
+        )
         cursor.execute("ANALYZE city_words (word)")
 
 

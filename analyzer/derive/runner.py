@@ -30,10 +30,8 @@ _FIRST = ("analyzer.imports.derive", "analyzer.clickstream.context")
 _CHAINS: tuple[tuple[str, ...], ...] = (
     ("analyzer.usage.derive", "analyzer.clickstream.derive"),
     ("analyzer.health.derive", "analyzer.coverage.derive"),
-    (
-        "analyzer.terms.derive",
-        "analyzer.cities.derive",
-    ),  # about as long as the part of the first that is not shared
+    # This takes about as long as the part of the first chain that is not shared.
+    ("analyzer.terms.derive", "analyzer.cities.derive"),
     ("analyzer.clickstream.other_requests",),
 )
 AREAS = (*_FIRST, *(area for chain in _CHAINS for area in chain))

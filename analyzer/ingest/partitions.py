@@ -155,9 +155,8 @@ class Arrivals:
 
     def _index(self, month: datetime) -> None:
         """Repeats are rare, and building the index is the cheapest way to learn that there are none."""
-        add_key = (
-            "ALTER TABLE {arriving} ADD PRIMARY KEY (time, id) WITH (fillfactor = 100)"  # rows come in order
-        )
+        # Rows come in order of time, so the index needs no room between them.
+        add_key = "ALTER TABLE {arriving} ADD PRIMARY KEY (time, id) WITH (fillfactor = 100)"
         try:
             with self._connection.transaction():
                 self._execute(month, add_key)

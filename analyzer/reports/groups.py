@@ -171,10 +171,11 @@ def shared_keys(uses: Iterable[tuple[Integers, Integers]]) -> NDArray[np.int64]:
     """The keys that enough people used. Each pair has keys of up to 47 bits and, for each, its person's tag."""
     import numpy as np  # the usage reports start without it
 
+    from analyzer.database.packed import sorted_distinct
+
     mask = (1 << _TAG_BITS) - 1
     pairs = np.concatenate([np.empty(0, np.int64), *(keys << _TAG_BITS | tags & mask for keys, tags in uses)])
-    pairs.sort()
-    known = pairs[(np.diff(pairs, prepend=-1) != 0) & (pairs & mask != 0)]  # tag 0 is nobody's
+    known = sorted_distinct(pairs[pairs & mask != 0])  # tag 0 is nobody's
     keys, people = np.unique(known >> _TAG_BITS, return_counts=True)
     return keys[people >= SMALLEST_GROUP]
 

@@ -78,13 +78,13 @@ def tallies(
                 ids = ids[chosen]
                 if people:
                     uses.append((ids.astype(np.int64), unpacked(people, 2).repeat(repeats)[chosen]))
-            searched.append(ids.astype(np.intp))
-            np.add.at(totals[int(led_nowhere)], searched[-1], count)
+            np.add.at(totals[int(led_nowhere)], ids.astype(np.intp), count)
+            searched.append(ids)
         assert totals is not None
-        # A day's ids are few beside the dictionary's.
-        found = (
-            sorted_distinct(np.concatenate(searched)) if by == "day" else np.flatnonzero(totals.any(axis=0))
-        )
+        if by == "day":  # its ids are few beside the dictionary's
+            found = sorted_distinct(np.concatenate(searched, dtype=np.intp))
+        else:
+            found = np.flatnonzero(totals.any(axis=0))
         nowhere = totals[1][found]
         unshared = ~np.isin(found, shared_keys(uses)) if grouped else np.zeros(len(found), np.bool_)
         yield Tally(period, found, totals[0][found] + nowhere, nowhere, unshared)

@@ -1,7 +1,7 @@
 """From what records give to named titles. The rules of naming are in the procedure name_titles()."""
 
 from analyzer.database.connection import Connection
-from analyzer.database.sql import Sql, compose, load_sql, run_script
+from analyzer.database.sql import Sql, compose, copy_rows, load_sql, run_script
 from analyzer.titles.grammars import stem_of
 
 
@@ -10,10 +10,8 @@ def stem_dois(connection: Connection, dois: Sql) -> None:
     query = compose("SELECT DISTINCT doi FROM ({dois}) AS given (doi) WHERE doi IS NOT NULL", dois=dois)
     found = connection.execute(query, binary=True).fetchall()
     run_script(connection, load_sql(__file__, "stem_tables"))
-    with connection.cursor().copy("COPY parsed (doi, stem, certain) FROM STDIN (FORMAT binary)") as copy:
-        copy.set_types(["text", "text", "boolean"])
-        for (doi,) in found:
-            copy.write_row((doi, *(stem_of(doi) or (None, False))))
+    parsed = ((doi, *(stem_of(doi) or (None, False))) for (doi,) in found)
+    copy_rows(connection, "parsed", {"doi": "text", "stem": "text", "certain": "boolean"}, parsed)
     run_script(connection, load_sql(__file__, "stem_dois"))
 
 

@@ -1,4 +1,4 @@
--- One row per day, platform and source: the finest totals, which had a row for every fourth event.
+-- One row per day, platform and source: the finest totals. A row for each cell would take nine times the space.
 -- Each cell is [hour of the day, group, [the metrics in the order of the view below]].
 CREATE TABLE platform_cells (
     period   timestamp NOT NULL,
