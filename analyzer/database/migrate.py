@@ -15,8 +15,19 @@ _UPDATE_DERIVED = "analyzer.derive.runner:update_derived"
 
 
 def migrate(connection: Connection[Any]) -> None:
-    if not _missing(connection):
-        return
+    if _missing(connection):
+        _apply_missing(connection)
+    # This table lasts until the deriving is done, so the next command finishes an upgrade that was cut off.
+    if _has_table(connection, "unfinished_upgrade"):
+        resolve_name(_UPDATE_DERIVED)(connection)
+        connection.execute("DROP TABLE IF EXISTS unfinished_upgrade")
+
+
+def _has_table(connection: Connection[Any], name: str) -> bool:
+    return bool(connection.execute("SELECT WHERE to_regclass(%s) IS NOT NULL", [name]).rowcount)
+
+
+def _apply_missing(connection: Connection[Any]) -> None:
     if is_upgrade := bool(applied_migrations(connection)):
         tell("Upgrading the database. This happens once, and may take as long as a rebuild.")
     with connection.transaction():
@@ -31,12 +42,12 @@ def migrate(connection: Connection[Any]) -> None:
             except errors.DuplicateTable as error:
                 raise FootfallError(f"{error}; give Footfall a database of its own") from None
             connection.execute("INSERT INTO footfall_migrations (name) VALUES (%s)", [name])
-    if is_upgrade:
-        resolve_name(_UPDATE_DERIVED)(connection)
+        if is_upgrade:
+            connection.execute("CREATE TABLE IF NOT EXISTS unfinished_upgrade ()")
 
 
 def applied_migrations(connection: Connection[Any]) -> set[str]:
-    if not connection.execute("SELECT WHERE to_regclass('footfall_migrations') IS NOT NULL").rowcount:
+    if not _has_table(connection, "footfall_migrations"):
         return set()
     return {name for (name,) in connection.execute("SELECT name FROM footfall_migrations")}
 

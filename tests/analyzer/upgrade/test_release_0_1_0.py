@@ -85,3 +85,18 @@ def test_the_spool_alone_gives_the_same_counts(db, old_home):
     for question in REPORTS:
         if question.split()[0] in ("platforms", "groups", "items", "searches", "traffic", "pages", "funnel"):
             assert report(db, question) == ANSWERS["stored"][question], question
+
+
+def test_the_next_command_finishes_an_upgrade_that_was_cut_off(new_database, old_home, monkeypatch):
+    def interrupt(connection):
+        raise KeyboardInterrupt
+
+    with new_database("template0") as url:
+        with psycopg.connect(url) as connection:
+            connection.execute((STORED / "database.sql").read_bytes())
+        with monkeypatch.context() as patched, pytest.raises(KeyboardInterrupt):
+            patched.setattr("analyzer.derive.runner.update_derived", interrupt)
+            with connect(url):
+                pass
+        with connect(url) as db:
+            assert answers(db) == with_january_folded(ANSWERS["stored"])
