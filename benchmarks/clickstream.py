@@ -5,7 +5,7 @@ visitors, 20,000 pages, 15,000 products, 1,500 cities, 300 referring sites and t
 long-tailed. Each next page is drawn without regard to the last, which is the worst case for `paths`.
 Every command is timed as a whole process over all the days, with the start of the embedded database,
 best of three, and its totals are checked against the generator's. The peer of `traffic` is the same
-question as one window query on the table of events.
+question as one window query on the table of events, which runs once.
 """
 
 import json

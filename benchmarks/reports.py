@@ -3,7 +3,7 @@
 
 Each time is of the whole command, which starts and stops the embedded server; the best of three. The peer
 is psql on a running server, asking one plain table of the same events for just the report's main figure,
-with double clicks dropped. The two answers must agree.
+with double clicks dropped. It runs once. The two answers must agree.
 """
 
 import json
